@@ -1,0 +1,1 @@
+"""Settings, folders, SQLite and its migrations: everything that adprune keeps on disk."""

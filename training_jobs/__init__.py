@@ -1,0 +1,1 @@
+"""The nightly half: the guarded fetcher, and crawling, labelling, retraining, publishing and evaluating."""
