@@ -17,6 +17,8 @@ COMMAND_MODULES = (
     "model",
     "labels",
     "assistant",
+    "history",
+    "daily",
     "watches",
 )
 

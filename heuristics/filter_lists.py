@@ -20,6 +20,7 @@ _HOSTS_LINE = re.compile(r"(?:0\.0\.0\.0|127\.0\.0\.1|::1?|0)[ \t]+([^#]+)")
 _HOST = re.compile(
     r"(?!localhost\.)(?:[a-z0-9][\w-]*\.)+(?!(?:js|css|gif|jpg|png|php|html?)$)[a-z][a-z0-9-]+"
 )
+_COMMENT = re.compile(r"!|#(?!@?#(?:[^\s#]|#\w))")
 _COSMETIC = re.compile(r"#@?[?$%]?#")
 _WHOLE_PAGE = re.compile(r"[$,]doc(?:ument)?(?:,|$)")
 # The engine does not say when a page is excused from generic hiding, but then this selector goes missing.
@@ -51,9 +52,7 @@ def parse_rules(text: str) -> list[str]:
             rules += (f"||{host}^" for host in entry[1].lower().split() if _HOST.fullmatch(host))
         elif _HOST.fullmatch(host := line.partition(" #")[0].strip().lower()):
             rules.append(f"||{host}^")
-        elif line[0] != "!" and (
-            line[0] != "#" or (not is_hosts_file and re.match(r"#@?#[^\s#]|###\w", line))
-        ):
+        elif line.startswith(("||", "@@")) or not (is_hosts_file or _COMMENT.match(line)):
             rules.append(line)
     return rules
 

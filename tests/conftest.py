@@ -2,6 +2,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.install import Install
+from tests.running_proxy import RunningProxy
 from training_jobs.mock_web import MockWeb
 
 settings.register_profile(
@@ -21,3 +22,10 @@ def web(tmp_path):
 def install(tmp_path, web):
     """A new home that reaches only the mock web, with no lists, no starter evidence and no crawl delay."""
     return Install(tmp_path / "home", web)
+
+
+@pytest.fixture
+def proxy(install):
+    """`adprune run` on `install`. Settings are read at start, so for others use `with RunningProxy(install)`."""
+    with RunningProxy(install) as proxy:
+        yield proxy

@@ -1,0 +1,108 @@
+"""Queues visits and blocks, and writes them from a thread of its own under the privacy rules."""
+
+import logging
+import threading
+import time
+from collections import Counter, deque
+
+from learner.urls import parse_url, site_of
+from proxy.served_pages import Removal, ServedPage
+from storage.errors import UserError
+from storage.home import Home
+from storage.pages import Page
+from storage.verdict_log import Entry, add_entries
+from webwatcher.forgetting import expire
+from webwatcher.history import Visit, is_paused, record_visits
+from webwatcher.tokens import strip_tokens
+
+WRITE_EVERY_SECONDS = 1.0
+EXPIRE_EVERY_SECONDS = 86400
+MAX_QUEUED_VISITS = 2000
+MAX_QUEUED_BLOCKS = 50_000
+MAX_LOGGED_URL = 400
+# A password field may still be on its way, so a page's blocks wait this long for its end.
+PAGE_END_SECONDS = 30
+
+log = logging.getLogger("adprune")
+
+
+class Journal:
+    def __init__(self, home: Home, history_days: int) -> None:
+        self._home = home
+        self._history_days = history_days
+        self._visits: deque[ServedPage] = deque(maxlen=MAX_QUEUED_VISITS)
+        self._blocks: deque[tuple[float, Removal, ServedPage | None]] = deque(maxlen=MAX_QUEUED_BLOCKS)
+        self._lock = threading.Lock()
+
+    def add_page(self, page: ServedPage) -> None:
+        """A page has been served to its end. One that was not read to its end may hold a password field."""
+        if page.is_top_level and page.is_complete and page.privacy != "secret":
+            self._visits.append(page)
+        for removal in page.cut:
+            self.add_block(removal, page)
+
+    def add_block(self, removal: Removal, page: ServedPage | None) -> None:
+        """With no page, the block is only counted."""
+        self._blocks.append((time.time(), removal, page))
+
+    def write_until(self, stop: threading.Event) -> None:
+        next_expiry = time.time() + 60
+        last_fault = ""
+        while True:
+            stopping = stop.wait(WRITE_EVERY_SECONDS)
+            try:
+                self.flush()
+                if time.time() > next_expiry:
+                    next_expiry = time.time() + EXPIRE_EVERY_SECONDS
+                    expire(self._home, self._history_days)
+            except UserError as error:
+                if str(error) != last_fault:
+                    log.warning("%s Browsing goes on.", last_fault := str(error))
+            except Exception:
+                log.exception("Could not write the history")
+            if stopping:
+                return
+
+    def flush(self) -> None:
+        """Write what is queued. It waits for the disk, so the event loop must not call it."""
+        with self._lock:
+            pages = [self._visits.popleft() for _ in range(len(self._visits))]
+            try:
+                self._write_blocks()
+            finally:
+                if pages:
+                    record_visits(self._home, [_as_visit(page) for page in pages])
+
+    def _write_blocks(self) -> None:
+        if not self._blocks:
+            return
+        paused, now = is_paused(self._home), time.time()
+        counts: Counter[tuple[int, str]] = Counter()
+        entries = []
+        places: dict[str, tuple[str, str]] = {}
+        for _ in range(len(self._blocks)):
+            when, (url, type, verdict), page = block = self._blocks.popleft()
+            if page and not page.is_complete and now - page.time < PAGE_END_SECONDS:
+                self._blocks.append(block)
+                continue
+            counts[int(when // 3600), verdict.source] += 1
+            if page and page.is_complete and page.privacy == "open" and not paused:
+                if page.url not in places:
+                    parsed = parse_url(page.url)
+                    places[page.url] = site_of(parsed.hostname) if parsed else "", strip_tokens(page.url)
+                logged = _without_addresses(strip_tokens(url))[:MAX_LOGGED_URL]
+                entries.append(Entry(when, *places[page.url], logged, type, verdict.source, verdict.reason))
+        add_entries(self._home, entries, counts)
+
+
+def _without_addresses(url: str) -> str:
+    """An ad's query often spells out the page that it is on, which may not be the page that we took it for."""
+    address, mark, query = url.partition("?")
+    kept = "&".join(pair for pair in query.split("&") if "/" not in pair and "%2f" not in pair.lower())
+    return address + mark + kept if kept else address
+
+
+def _as_visit(page: ServedPage) -> Visit:
+    return Visit(
+        page.as_page() if page.privacy == "open" else Page(page.url, page.title), page.referrer, page.time
+    )

@@ -1,0 +1,141 @@
+"""Embeds mitmproxy with only the addons that adprune needs."""
+
+import asyncio
+import errno
+import gc
+import signal
+import socket
+import ssl
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import certifi
+from mitmproxy.addons.proxyserver import Proxyserver
+from mitmproxy.master import Master
+from mitmproxy.options import Options
+from mitmproxy.proxy.mode_specs import ProxyMode
+
+from learner.urls import parse_url
+from proxy.addons.address_guard import AddressGuard
+from proxy.addons.blocking import Blocking
+from proxy.addons.decryption import Decryption, OriginTls
+from proxy.addons.household import Household
+from proxy.addons.own_pages import OwnPages
+from proxy.addons.rewriting import Rewriting
+from proxy.local_network import Reach, reach_of
+from proxy.state import ProxyState
+from proxy.transport.handler import Handler, Hooks
+from proxy.transport.resolver import Lookup, ResolvingLoop, system_lookup
+from storage.errors import UserError
+from storage.files import write_atomically
+from storage.list_files import is_remote, list_path
+from storage.running import announce_running
+from storage.settings import Settings
+
+MIN_PASSWORD_CHARACTERS = 8
+IDLE_SECONDS = 3600
+
+
+def serve(state: ProxyState, on_ready: Callable[[], None], lookup: Lookup = system_lookup) -> None:
+    """Run the proxy until it gets SIGINT or SIGTERM."""
+    stop = threading.Event()
+    with _listen(state.settings) as listener:
+        state.port = listener.getsockname()[1]
+        writer = threading.Thread(target=state.journal.write_until, args=(stop,))
+        writer.start()
+        threading.Thread(target=state.refresh_until, args=(stop,), daemon=True).start()
+        try:
+            with announce_running(state.home, state.port), suppress(KeyboardInterrupt):
+                asyncio.run(_accept(state, listener, on_ready), loop_factory=lambda: ResolvingLoop(lookup))
+        finally:
+            stop.set()
+            state.jobs.stop_all()
+            writer.join()
+
+
+def _listen(settings: Settings) -> socket.socket:
+    is_shared = reach_of(settings.listen) != Reach.LOOPBACK or settings.listen in ("0.0.0.0", "::")
+    if is_shared and len(settings.password or "") < MIN_PASSWORD_CHARACTERS:
+        raise UserError(
+            f"listen = {settings.listen!r} lets other machines in, so config.toml needs a password "
+            f"of at least {MIN_PASSWORD_CHARACTERS} characters."
+        )
+    family = socket.AF_INET6 if ":" in settings.listen else socket.AF_INET
+    try:
+        return socket.create_server((settings.listen, settings.port), family=family, backlog=1024)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise UserError(
+                f"Port {settings.port} is in use. Unless adprune is running already, set `port` in config.toml."
+            ) from error
+        raise UserError(f"Cannot listen on {settings.listen}:{settings.port}: {error.strerror}.") from error
+
+
+def _trusted_roots(state: ProxyState) -> str | None:
+    """mitmproxy takes one file of roots, and `upstream_ca` adds to the usual ones."""
+    if not (extra := state.settings.upstream_ca):
+        return None
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(extra)
+    except OSError as error:
+        raise UserError(f"upstream_ca names {extra}, which holds no PEM certificate.") from error
+    roots = state.home.folder("ca") / "upstream-roots.pem"
+    write_atomically(roots, Path(certifi.where()).read_bytes() + b"\n" + Path(extra).read_bytes())
+    return str(roots)
+
+
+def _mode(settings: Settings) -> ProxyMode:
+    upstream = parse_url(settings.upstream_proxy or "")
+    return ProxyMode.parse(f"upstream:{upstream.origin}" if upstream else "regular")
+
+
+async def _accept(state: ProxyState, listener: socket.socket, on_ready: Callable[[], None]) -> None:
+    loop = asyncio.get_running_loop()
+    loop.set_task_factory(asyncio.eager_task_factory)
+    options, origin_tls = Options(), OriginTls()
+    master = Master(options)
+    master._legacy_log_events.uninstall()
+    master.addons.add(Proxyserver(), origin_tls)
+    options.update(
+        connection_strategy="lazy",  # or a blocked host would still be dialled
+        websocket=False,  # relayed as bytes
+        tcp_timeout=IDLE_SECONDS,
+        ssl_verify_upstream_trusted_ca=_trusted_roots(state),
+    )
+    handlers: dict[str, Handler] = {}
+    mode = _mode(state.settings)
+    hooks = Hooks(
+        [
+            Decryption(state, handlers, origin_tls),
+            OwnPages(state),
+            Household(state.settings.password),
+            Blocking(state),
+            AddressGuard(state),
+            Rewriting(state),
+        ]
+    )
+
+    async def handle(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        handler = Handler(reader, writer, options, mode, hooks)
+        handlers[handler.client.id] = handler
+        try:
+            with suppress(asyncio.CancelledError):
+                await handler.handle_client()
+        finally:
+            del handlers[handler.client.id]
+
+    stopping = asyncio.Event()
+    with suppress(NotImplementedError):  # Windows has only Ctrl-C
+        for number in (signal.SIGINT, signal.SIGTERM):
+            loop.add_signal_handler(number, stopping.set)
+    server = await asyncio.start_server(handle, sock=listener, backlog=1024)
+    gc.freeze()  # what is loaded by now stays, so no collection need look at it again
+    on_ready()
+    if any(
+        is_remote(source) and not list_path(state.home, source).exists() for source in state.settings.lists
+    ):
+        state.jobs.start("lists", "update", "--missing")
+    await stopping.wait()
+    server.close()

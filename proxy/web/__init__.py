@@ -1,0 +1,1 @@
+"""The pages that the proxy serves itself, at `adprune.internal`."""
