@@ -1,4 +1,4 @@
-"""The assistant: related pages, link advice, tours, watches and The Daily You.
+"""The assistant: history, the link graph, related pages, tours, watches and The Daily You.
 
-Nothing here uses the network. Code that needs a page is handed a fetch function.
+It does no network I/O: what needs a page is handed a fetch function. Only link advice imports NumPy.
 """

@@ -1,0 +1,238 @@
+"""Pages related to the given ones, by their in-links, out-links and keywords.
+
+A first pass finds the nearest pages. A second asks again with their traits mixed in, which finds the subject
+rather than the one page. Each pass reads a bounded number of rows, however large the graph.
+"""
+
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from math import log, sqrt
+from typing import NamedTuple
+
+from storage.graph import EACH, among, navigation_among, page_count, page_ids, sources_of, targets_of
+from storage.home import Home
+from storage.pages import Link, Page
+from webwatcher.addresses import IsAd, Suggestion, followable, host_of, no_ads, page_url
+from webwatcher.graph import reading
+from webwatcher.words import MAX_IDF, SCALE, Text, idfs, keywords_of, unpack_keywords, word_hash, words_of
+
+MAX_QUERY_PAGES = 50
+MAX_IN_LINKS = 200
+TRAITS = 50
+"""The in-links, and the out-links, that one pass follows."""
+SEARCHED_WORDS = 16
+PAGES_A_WORD = 60
+CANDIDATES = 120
+NEIGHBOURS = 8
+NEIGHBOUR_WEIGHT = 2.0
+LINK_WEIGHT = 0.3
+OWN_LINK_WEIGHT = 0.03
+
+type Weights = dict[int, float]
+
+
+class Traits(NamedTuple):
+    sources: Weights
+    targets: Weights
+    words: Weights
+
+
+def related_pages(
+    home: Home, urls: Sequence[str], open_page: Page | None = None, is_ad: IsAd = no_ads, limit: int = 10
+) -> list[Suggestion]:
+    """`open_page` stands in for the stored copy of its URL, of which there need be none."""
+    with reading(home, hurry=True) as db:
+        return find_related(db, urls, open_page, is_ad, limit)
+
+
+def find_related(
+    db: sqlite3.Connection,
+    urls: Sequence[str],
+    open_page: Page | None = None,
+    is_ad: IsAd = no_ads,
+    limit: int = 10,
+) -> list[Suggestion]:
+    asked = list(dict.fromkeys(filter(None, map(page_url, urls[:MAX_QUERY_PAGES]))))
+    ids = page_ids(db, asked)
+    context = urls[0] if urls else ""
+    search = _Search(db, set(ids.values()), lambda url: is_ad(url, context))
+    traits = search.traits_of(dict.fromkeys(ids.values(), 1.0))
+    own_links = search.links_of(ids.values())
+    if open_page:
+        links = followable(page_url(open_page.url) or "", open_page.links)
+        own_links = {url: link for url, link in links.items() if url not in asked} or own_links
+        _add_open_page(db, traits, open_page, links, page_url(open_page.url) in ids)
+
+    scores = search.scores(traits)
+    nearest = _best(scores, NEIGHBOURS)
+    if total := sum(nearest.values()):
+        share = NEIGHBOUR_WEIGHT * max(1, len(ids)) / total
+        near = search.traits_of({page: share * score for page, score in nearest.items()})
+        for own, borrowed in zip(traits, near, strict=True):
+            _add(own, borrowed)
+        scores = search.scores(traits)
+
+    rows = among(db, f"SELECT id, url, title FROM pages WHERE id IN {EACH}", _best(scores, CANDIDATES))
+    found = {url: Suggestion(url, title, scores[page]) for page, url, title in rows}
+    for link in _headlines(db, own_links, traits.words, asked):
+        earlier = found.get(link.url, link._replace(score=0))
+        found[link.url] = earlier._replace(score=earlier.score + link.score)
+    return first_distinct(sorted(found.values(), key=lambda page: -page.score), search.is_ad, limit)
+
+
+def first_distinct(pages: Iterable[Suggestion], is_ad: Callable[[str], bool], limit: int) -> list[Suggestion]:
+    """One story under several URLs is offered once."""
+    chosen: dict[tuple[str, str], Suggestion] = {}
+    for page in pages:
+        if len(chosen) == limit:
+            break
+        key = (host_of(page.url), page.title if page.title.count(" ") >= 4 else page.url)
+        if key not in chosen and not is_ad(page.url):
+            chosen[key] = page._replace(score=round(page.score, 6))
+    return list(chosen.values())
+
+
+def _add_open_page(
+    db: sqlite3.Connection, traits: Traits, page: Page, links: Mapping[str, Link], is_known: bool
+) -> None:
+    targets = set(page_ids(db, links).values())
+    for target in targets - navigation_among(db, targets):
+        traits.targets.setdefault(target, 1 / sqrt(len(targets) + 3))
+    if not (is_known and traits.words):
+        _add(traits.words, keywords_of(db, Text(page.title, page.description, page.text)), 1 / SCALE)
+
+
+def _headlines(
+    db: sqlite3.Connection, links: Mapping[str, Link], words: Weights, asked: Sequence[str]
+) -> list[Suggestion]:
+    """The page's own links, which are all there is on the first day. Those that echo its subject lead."""
+    ids = page_ids(db, links)
+    navigation = navigation_among(db, ids.values())
+    hosts, strongest = set(map(host_of, asked)), max(words.values(), default=0) or 1
+    found = []
+    for position, (url, link) in enumerate(links.items()):
+        if ids.get(url) in navigation or (host_of(url) in hosts and url.endswith(f"//{host_of(url)}/")):
+            continue
+        said = set(words_of(link.text[:300]))
+        echo = min(1.0, sum([words.get(word_hash(word), 0) for word in said]) / strongest / 2)
+        promise = 0.5 * echo + 0.07 * min(len(said), 6) + 0.08 / (1 + position / 20)
+        found.append(Suggestion(url, " ".join(link.text[:300].split()), OWN_LINK_WEIGHT * promise))
+    return found
+
+
+class _Search:
+    """One query's view of the graph. The second pass reuses the rows that the first one read."""
+
+    def __init__(self, db: sqlite3.Connection, asked: set[int], is_ad: Callable[[str], bool]) -> None:
+        self.db, self.asked, self.is_ad = db, asked, is_ad
+        self.total = page_count(db) + 1
+        self.sources: dict[int, list[int]] = {}
+        self.pages_with: dict[int, list[int]] = {}
+        self.sizes: dict[int, tuple[int, int]] = {}
+        self.keywords: dict[int, dict[int, int]] = {}
+
+    def links_of(self, pages: Iterable[int]) -> dict[str, Link]:
+        targets = [target for some in targets_of(self.db, pages).values() for target in some[:MAX_IN_LINKS]]
+        rows = among(
+            self.db, "SELECT value, url, title FROM json_each(?) JOIN pages ON pages.id = value", targets
+        )
+        return {url: Link(url, title) for page, url, title in rows if page not in self.asked}
+
+    def traits_of(self, pages: Weights) -> Traits:
+        traits = Traits({}, {}, {})
+        targets = targets_of(self.db, pages)
+        navigation = navigation_among(self.db, {*pages, *(t for some in targets.values() for t in some)})
+        self._read_keywords(pages)
+        for page, weight in pages.items():
+            sources = [] if page in navigation else self._sources(page)
+            kept = [target for target in targets.get(page, ()) if target not in navigation]
+            share = weight / sqrt(len(sources) + len(kept) + 3)
+            _add(traits.sources, dict.fromkeys(sources, share))
+            _add(traits.targets, dict.fromkeys(kept, share))
+            _add(traits.words, self.keywords[page], weight / SCALE)
+        return traits
+
+    def scores(self, traits: Traits) -> Weights:
+        by_links = self._by_links(traits)
+        scores = self._by_words(traits.words, _best(by_links, CANDIDATES // 3))
+        _add(scores, by_links, LINK_WEIGHT)
+        unwanted = self.asked | navigation_among(self.db, scores)
+        return {page: score for page, score in scores.items() if score > 0 and page not in unwanted}
+
+    def _by_links(self, traits: Traits) -> Weights:
+        """The cosine of in-links and out-links, each weighted by how rare it is."""
+        some_sources, some_targets = _best(traits.sources, 2 * TRAITS), _best(traits.targets, 3 * TRAITS)
+        self._read_sizes([*some_sources, *some_targets])
+        sources = _best({p: w * self._idf(self.sizes[p][1]) for p, w in some_sources.items()}, TRAITS)
+        targets = _best({p: w * self._idf(self.sizes[p][0]) for p, w in some_targets.items()}, TRAITS)
+        for page, url in among(self.db, f"SELECT id, url FROM pages WHERE id IN {EACH}", targets):
+            if self.is_ad(url):
+                del targets[page]
+        shared: Weights = defaultdict(float)
+        for source, siblings in targets_of(self.db, sources).items():
+            weight = sources[source] * self._idf(len(siblings))
+            for page in siblings[:MAX_IN_LINKS]:
+                shared[page] += weight
+        for target, weight in targets.items():
+            weight *= self._idf(self.sizes[target][0])
+            for page in self._sources(target):
+                shared[page] += weight
+        best = _best(shared, 2 * CANDIDATES)
+        self._read_sizes(best)
+        length = sqrt(sum(weight**2 for weight in (*sources.values(), *targets.values()))) * self._idf(30)
+        return {page: overlap / length / sqrt(sum(self.sizes[page]) + 3) for page, overlap in best.items()}
+
+    def _by_words(self, words: Weights, also: Iterable[int]) -> Weights:
+        """The cosine of keywords, among the pages that are strongest in the leading ones."""
+        words = _best(words, 150)
+        idf = idfs(self.db, words)  # a word that has since proved common no longer counts
+        words = {word: weight * idf[word] / MAX_IDF for word, weight in words.items()}
+        length = max(1.0, sqrt(sum(weight**2 for weight in words.values()))) * SCALE
+        shared: Weights = defaultdict(float)
+        for word, weight in _best(words, SEARCHED_WORDS).items():
+            for rank, page in enumerate(self._pages_with(word)):
+                shared[page] += weight / (1 + rank / PAGES_A_WORD)
+        candidates = {*_best(shared, CANDIDATES // 2), *also} if words else set()
+        self._read_keywords(candidates)
+        scores = {}
+        for page in candidates:
+            keywords = self.keywords[page]
+            scores[page] = sum([words[word] * keywords[word] for word in words.keys() & keywords]) / length
+        return scores
+
+    def _idf(self, count: int) -> float:
+        return log(1 + self.total / max(count, 1))
+
+    def _sources(self, page: int) -> list[int]:
+        if page not in self.sources:
+            self.sources[page] = sources_of(self.db, page, MAX_IN_LINKS)
+        return self.sources[page]
+
+    def _pages_with(self, word: int) -> list[int]:
+        if word not in self.pages_with:
+            query = """SELECT json_group_array(page)
+                FROM (SELECT page FROM keywords WHERE word = ? ORDER BY weight DESC LIMIT ?)"""
+            self.pages_with[word] = json.loads(self.db.execute(query, (word, PAGES_A_WORD)).fetchone()[0])
+        return self.pages_with[word]
+
+    def _read_sizes(self, pages: Iterable[int]) -> None:
+        query = f"""SELECT id, in_count, coalesce(length(targets), 0) / 4
+            FROM pages LEFT JOIN contents USING (id) WHERE id IN {EACH}"""
+        for page, inward, outward in among(self.db, query, set(pages) - self.sizes.keys()):
+            self.sizes[page] = (inward, outward)
+
+    def _read_keywords(self, pages: Iterable[int]) -> None:
+        missing = set(pages) - self.keywords.keys()
+        packed = dict(among(self.db, f"SELECT id, keywords FROM contents WHERE id IN {EACH}", missing))
+        self.keywords |= {page: unpack_keywords(packed.get(page, b"")) for page in missing}
+
+
+def _best(weights: Mapping[int, float], count: int) -> Weights:
+    return {key: weights[key] for key in sorted(weights, key=weights.__getitem__, reverse=True)[:count]}
+
+
+def _add(total: Weights, more: Mapping[int, float], factor: float = 1.0) -> None:
+    for key, weight in more.items():
+        total[key] = total.get(key, 0.0) + factor * weight
