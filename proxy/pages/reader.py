@@ -80,7 +80,7 @@ class PageReader:
 
     def _read_link(self, tokens: list[Token], index: int, is_final: bool) -> Spans:
         href = tokens[index].attr("href")
-        if not href or (href[0] == "#" and not self._has_base) or not (url := self._resolve(href)):
+        if not href or href[0] == "#" or not (url := self._resolve(href)):
             return []
         verdict = self.decide(url, "link")
         if verdict and verdict.ad:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mitmproxy import hooks, http
+from mitmproxy.connection import Connection
 from mitmproxy.options import Options
 from mitmproxy.proxy import commands, mode_specs
 from mitmproxy.proxy.layers import modes
@@ -85,6 +86,14 @@ class Handler(LiveConnectionHandler):
         pending = hook.pending if isinstance(hook, WaitHook) else self.hooks.call(hook.name, *hook.args())
         if pending:
             await pending
+
+    async def handle_connection(self, connection: Connection) -> None:
+        try:
+            await super().handle_connection(connection)
+        finally:
+            # mitmproxy leaves the socket open if it is told to close while this task waits for its turn.
+            if (transport := self.transports.pop(connection, None)) and transport.writer:
+                transport.writer.close()
 
     async def drain_writers(self) -> None:
         await super().drain_writers()  # type: ignore[no-untyped-call]

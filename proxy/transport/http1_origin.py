@@ -7,9 +7,9 @@ from h11._readers import ChunkedReader
 from mitmproxy import http
 from mitmproxy.proxy import events
 from mitmproxy.proxy.layer import CommandGenerator
-from mitmproxy.proxy.layers.http._http1 import Http1Client
 from mitmproxy.proxy.layers.http._base import HttpEvent
 from mitmproxy.proxy.layers.http._events import RequestHeaders, RequestTrailers
+from mitmproxy.proxy.layers.http._http1 import Http1Client
 
 MAX_HEADER_BYTES = 1_000_000
 

@@ -21,6 +21,14 @@ from mitmproxy.proxy.layers.http._events import (
     ResponseProtocolError,
     ResponseTrailers,
 )
+from mitmproxy.proxy.layers.http._hooks import (
+    HttpConnectedHook,
+    HttpConnectHook,
+    HttpRequestHeadersHook,
+    HttpRequestHook,
+    HttpResponseHeadersHook,
+    HttpResponseHook,
+)
 
 from proxy.pages.delivery import CutShort
 from proxy.transport.handler import WaitHook
@@ -34,6 +42,15 @@ MAX_BACKLOG_BYTES = 2_000_000
 MAX_SHARED_BACKLOG_BYTES = 48_000_000
 STALL_SECONDS = 2
 POLL_SECONDS = 0.005
+
+_FLOW_HOOKS = {
+    HttpConnectHook,
+    HttpConnectedHook,
+    HttpRequestHeadersHook,
+    HttpRequestHook,
+    HttpResponseHeadersHook,
+    HttpResponseHook,
+}
 
 
 class Stream(HttpStream):
@@ -57,7 +74,7 @@ class Stream(HttpStream):
             except StopIteration:
                 return
             reply = None
-            if isinstance(command, commands.StartHook) and not isinstance(command, WaitHook):
+            if isinstance(command, commands.StartHook) and type(command) in _FLOW_HOOKS:
                 if pending := self._handler.hooks.call(command.name, self.flow):
                     yield from self._wait(pending, None)
             elif not isinstance(command, commands.Log):
