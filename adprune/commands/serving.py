@@ -18,7 +18,7 @@ def run(
     import sys
     from dataclasses import replace
 
-    from storage.site_list import NO_SITES_ADVICE
+    from webwatcher.site_list import NO_SITES_ADVICE
 
     from proxy.server import serve
     from proxy.state import ProxyState
