@@ -4,7 +4,7 @@ import hashlib
 import json
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -63,6 +63,14 @@ def web_address(value: Any, key: str) -> str:
     raise UserError(f'"{key}" needs a web address, not {json.dumps(value)[:100]}')
 
 
+def read_checked[T](path: Path, check: Callable[[Mapping[str, Any]], T]) -> Iterator[T]:
+    for number, record in read_records(path):
+        try:
+            yield check(record)
+        except UserError as error:
+            raise bad_line(path, number, str(error)) from error
+
+
 def _page(record: Mapping[str, Any]) -> Page:
     url = web_address(record.get("url"), "url")
     links = []
@@ -89,11 +97,7 @@ def import_pages(home: Home, path: Path) -> Imported:
     batch: list[tuple[Page, float]] = []
     with writing(home) as db:
         db.execute("PRAGMA cache_size = -200000")
-        for number, record in read_records(path):
-            try:
-                page = _page(record)
-            except UserError as error:
-                raise bad_line(path, number, str(error)) from error
+        for page in read_checked(path, _page):
             if not page.url:
                 skipped += 1
                 continue
@@ -141,12 +145,7 @@ def _pairs(record: Mapping[str, Any], key: str) -> list[list[str]]:
 
 
 def import_tours(home: Home, path: Path) -> Imported:
-    tours = []  # read first, so that the proxy's visits do not wait on a slow file
-    for number, record in read_records(path):
-        try:
-            tours.append(_tour(record))
-        except UserError as error:
-            raise bad_line(path, number, str(error)) from error
+    tours = list(read_checked(path, _tour))  # first, so that the proxy's visits do not wait on a slow file
     repeats: Counter[bytes] = Counter()
     stored = 0
     with HISTORY.open(home) as db:

@@ -251,6 +251,10 @@ def links_of(db: sqlite3.Connection, ids: Iterable[int]) -> dict[int, dict[int, 
     }
 
 
+def page_at(db: sqlite3.Connection, url: str) -> Page | None:
+    return stored_page(db, page_ids(db, [url]).get(url, 0))
+
+
 def stored_page(db: sqlite3.Connection, number: int) -> Page | None:
     row = db.execute(
         "SELECT url, texts.title, description, text FROM pages JOIN texts USING (id) WHERE id = ?", (number,)

@@ -43,11 +43,16 @@ def checked_goal(keywords: str, kind: str = "anything") -> Goal:
     return Goal(keywords, kind)
 
 
+def stated_goal(keywords: str, kind: str) -> Goal:
+    goal = checked_goal(keywords, kind)
+    if goal == Goal(""):
+        raise UserError("Say in a few words what you are looking for.")
+    return goal
+
+
 def start_tour(home: Home, kind: str, keywords: str, url: str) -> Tour:
     """Start from the page at `url`. A tour that is still open ends with no outcome."""
-    goal, now = checked_goal(keywords, kind), time.time()
-    if not goal.keywords and goal.kind == "anything":
-        raise UserError("Say in a few words what you are looking for.")
+    goal, now = stated_goal(keywords, kind), time.time()
     site = site_of_url(strip_tokens(url))
     with HISTORY.open(home) as db:
         _end(home, db, None)
