@@ -118,6 +118,7 @@ async def _accept(state: ProxyState, listener: socket.socket, on_ready: Callable
     )
 
     async def handle(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        writer.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         handler = Handler(reader, writer, options, mode, hooks)
         handlers[handler.client.id] = handler
         try:
