@@ -41,7 +41,6 @@ class Ranked(NamedTuple):
     link: Link
     url: str
     confidence: float
-    score: float
     evidence: float
     """How much speaks for this link and this goal. Unlike confidence, it compares across pages."""
 
@@ -95,7 +94,7 @@ class Adviser:
         belief = RANKER_CLICKS * odds / odds.sum() / (1 + ignored / 2) + clicks
         confidence = belief / belief.sum()
         evidence = features @ (PRIOR * ABOUT_THE_GOAL) + 3 * np.log1p(clicks) - np.log1p(ignored)
-        columns = (links.values(), links, confidence.tolist(), scores.tolist(), evidence.tolist())
+        columns = (links.values(), links, confidence.tolist(), evidence.tolist())
         return sorted(map(Ranked, *columns), key=lambda ranked: -ranked.confidence)
 
     def elsewhere(self, page: Page, goal: Goal, passed: Iterable[str]) -> list[Suggestion]:

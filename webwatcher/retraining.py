@@ -14,19 +14,20 @@ from storage.history import HISTORY
 from storage.home import Home
 from webwatcher.addresses import site_of_url
 from webwatcher.experience import Experience, Record, goal_key
-from webwatcher.features import NEEDS_THE_PAGE, describe
+from webwatcher.features import NEEDS_THE_PAGE, PRIOR, describe
 from webwatcher.fitting import Click, fit
 from webwatcher.graph import links_of, reading, writing
 from webwatcher.knowledge import Choices, Knowledge
-from webwatcher.meaning import meanings, unit
+from webwatcher.meaning import Floats, meanings, unit
 from webwatcher.ranker import Ranker, load_ranker, save_ranker
 from webwatcher.tours import Goal
 
-MAX_TRAINING_CLICKS = 40_000
+MAX_TRAINING_CLICKS = 80_000
 MAX_TRAINING_GOALS = 2000
-MAX_CLICKS_A_GOAL = 60
+MAX_CLICKS_A_GOAL = 50
 """These bound the fitting. Every click is still counted in the ranker's experience."""
-SAMPLED_LINKS = 40
+RIVAL_LINKS = 24
+SAMPLED_LINKS = 10
 WORTH = {True: 1.0, None: 0.5, False: 0.2}
 """Of a click, by its tour's outcome. A click that the user came back from is worth half as much again."""
 BLIND_SHARE = 0.1
@@ -166,11 +167,17 @@ def _examples(
             seen = {source, *(url for click in walk.clicks[:index] for url in click)}
             past = experience.of_other_goals(choices, recalled)
             features = describe(choices, bearings, past, [url in seen for url in choices.urls], len(seen))
-            clicked = choices.urls.index(target)
-            others = random.permutation(np.delete(np.arange(len(features)), clicked))
-            features = features[np.concatenate([[clicked], others[:SAMPLED_LINKS]])]
             if random.random() < BLIND_SHARE:
                 features[np.ix_(random.random(len(features)) < 1.5 * random.random(), NEEDS_THE_PAGE)] = 0
-            offsets = np.full(len(features), np.log(len(others) / (len(features) - 1)), np.float32)
-            offsets[0] = 0
+            features, offsets = _sampled(features, choices.urls.index(target), random)
             yield Click(features, offsets, max(0.5, WORTH[walk.found]), site_of_url(source))
+
+
+def _sampled(features: Floats, clicked: int, random: np.random.Generator) -> tuple[Floats, Floats]:
+    """The clicked link, its likeliest rivals, and a few of the rest with the offset that lets them stand for all."""
+    order = np.argsort(-(features @ PRIOR))
+    rivals, rest = np.split(order[order != clicked], [RIVAL_LINKS])
+    rows = np.concatenate([[clicked], rivals, random.permutation(rest)[:SAMPLED_LINKS]])
+    offsets = np.zeros(len(rows), np.float32)
+    offsets[1 + RIVAL_LINKS :] = np.log(max(1, len(rest) / SAMPLED_LINKS))
+    return features[rows], offsets

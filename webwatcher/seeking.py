@@ -14,16 +14,20 @@ from webwatcher.graph import reading
 from webwatcher.knowledge import Bearings, path_words, terms_of
 from webwatcher.meaning import meanings
 from webwatcher.ranker import load_ranker
+from webwatcher.tokens import strip_tokens
 from webwatcher.tours import Goal
 
-MAX_REFUSALS = 200
-"""A link that may not or cannot be fetched does not use up the budget, but the walk ends after this many."""
+MAX_OBSTACLES = 200
+"""A link that may not be requested does not use up the budget, but the walk ends after this many."""
 PARENT_WEIGHT = 2.0
 CONFIDENCE_WEIGHT = 0.3
 _READ_CHARACTERS = 100_000
 
-type Fetch = Callable[[str], Page | None]
-"""None for a page that may not or cannot be had."""
+
+class Web(NamedTuple):
+    fetch: Callable[[str], Page | None]
+    obstacle: Callable[[str], str | None]
+    """Why a URL may not be requested, if it may not."""
 
 
 class Find(NamedTuple):
@@ -34,40 +38,39 @@ class Find(NamedTuple):
     """From the start to this page."""
 
 
-def seek(
-    home: Home, start: Page, goal: Goal, fetch: Fetch, budget: int, is_ad: IsAd = no_ads
-) -> Iterator[Find]:
+def seek(home: Home, start: Page, goal: Goal, web: Web, budget: int, is_ad: IsAd = no_ads) -> Iterator[Find]:
     """Yields each page as it is fetched, `start` first. Nothing is stored."""
     ranker, order = load_ranker(home), count()
     frontier: list[tuple[float, int, str, str, tuple[str, ...]]] = []
     tried: set[str] = set()
-    page: Page | None = start
-    path: tuple[str, ...] = ()
-    refusals = 0
-    while True:
-        if page and (url := page_url(page.url)) and url not in tried:
-            tried.add(url)
-            path = (*path, url)
-            # Opened for each page, so that a slow site does not hold up `forget`.
-            with reading(home, hurry=True) as db:
-                adviser = Adviser(db, ranker, is_ad)
-                score = _relevance(page, adviser.consider(goal)[0])
-                links = adviser.rank(page, goal, path)
-            yield Find(url, one_line(page.title), round(score, 4), path)
-            for link in links:
+
+    def read(page: Page, url: str, before: tuple[str, ...]) -> Find:
+        tried.add(url)
+        path = (*before, url)
+        with reading(home, hurry=True) as db:  # for each page, so that a slow site does not hold up `forget`
+            adviser = Adviser(db, ranker, is_ad)
+            score = _relevance(page, adviser.consider(goal)[0])
+            for link in adviser.rank(page, goal, path):
                 promise = (
                     link.evidence + CONFIDENCE_WEIGHT * log(link.confidence + 1e-9) + PARENT_WEIGHT * score
                 )
                 heapq.heappush(frontier, (-promise, next(order), link.url, link.link.url, path))
-        budget, refusals = budget - (page is not None), refusals + (page is None)
-        while frontier and frontier[0][2] in tried:
-            heapq.heappop(frontier)
-        if not frontier or budget <= 0 or refusals >= MAX_REFUSALS:
-            return
-        _, _, stored, address, path = heapq.heappop(frontier)
-        page = fetch(address)
-        if page is None or page_url(page.url) != stored:
-            tried.add(stored)
+        return Find(url, one_line(page.title), round(score, 4), path)
+
+    yield read(start, strip_tokens(start.url), ())
+    fetches, obstacles = 1, 0
+    while frontier and fetches < budget and obstacles < MAX_OBSTACLES:
+        _, _, wanted, address, before = heapq.heappop(frontier)
+        if wanted in tried:
+            continue
+        tried.add(wanted)
+        if web.obstacle(address):
+            obstacles += 1
+            continue
+        fetches += 1
+        page = web.fetch(address)
+        if page and (url := page_url(page.url)) and (url == wanted or url not in tried):
+            yield read(page, url, before)
 
 
 def _relevance(page: Page, bearings: Bearings) -> float:
