@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections import Counter, deque
+from collections.abc import Callable
 
 from learner.urls import parse_url, site_of
 from proxy.served_pages import Removal, ServedPage
@@ -27,7 +28,9 @@ log = logging.getLogger("adprune")
 
 
 class Journal:
-    def __init__(self, home: Home, history_days: int) -> None:
+    def __init__(self, home: Home, history_days: int, warn: Callable[[str], None]) -> None:
+        self._warn = warn
+        self._faults: deque[str] = deque(maxlen=4)
         self._home = home
         self._history_days = history_days
         self._visits: deque[ServedPage] = deque(maxlen=MAX_QUEUED_VISITS)
@@ -47,31 +50,31 @@ class Journal:
 
     def write_until(self, stop: threading.Event) -> None:
         next_expiry = time.time() + 60
-        last_fault = ""
-        while True:
-            stopping = stop.wait(WRITE_EVERY_SECONDS)
-            try:
-                self.flush()
-                if time.time() > next_expiry:
-                    next_expiry = time.time() + EXPIRE_EVERY_SECONDS
-                    expire(self._home, self._history_days)
-            except UserError as error:
-                if str(error) != last_fault:
-                    log.warning("%s Browsing goes on.", last_fault := str(error))
-            except Exception:
-                log.exception("Could not write the history")
-            if stopping:
-                return
+        while not stop.wait(WRITE_EVERY_SECONDS):
+            self.flush()
+            if time.time() > next_expiry:
+                next_expiry = time.time() + EXPIRE_EVERY_SECONDS
+                self._attempt(lambda: expire(self._home, self._history_days))
+        self.flush()
 
     def flush(self) -> None:
         """Write what is queued. It waits for the disk, so the event loop must not call it."""
         with self._lock:
-            pages = [self._visits.popleft() for _ in range(len(self._visits))]
-            try:
-                self._write_blocks()
-            finally:
-                if pages:
-                    record_visits(self._home, [_as_visit(page) for page in pages])
+            self._attempt(self._write_visits)
+            self._attempt(self._write_blocks)
+
+    def _attempt(self, write: Callable[[], object]) -> None:
+        try:
+            write()
+        except UserError as error:
+            if str(error) not in self._faults:  # a full disk would say the same every second
+                self._faults.append(str(error))
+                self._warn(f"{error} Browsing goes on.")
+        except Exception:
+            log.exception("Could not write the history")
+
+    def _write_visits(self) -> None:
+        record_visits(self._home, [_as_visit(self._visits.popleft()) for _ in range(len(self._visits))])
 
     def _write_blocks(self) -> None:
         if not self._blocks:

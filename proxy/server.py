@@ -8,7 +8,7 @@ import socket
 import ssl
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import certifi
@@ -24,7 +24,6 @@ from proxy.addons.decryption import Decryption, OriginTls
 from proxy.addons.household import Household
 from proxy.addons.own_pages import OwnPages
 from proxy.addons.rewriting import Rewriting
-from proxy.local_network import Reach, reach_of
 from proxy.state import ProxyState
 from proxy.transport.handler import Handler, Hooks
 from proxy.transport.resolver import Lookup, ResolvingLoop, system_lookup
@@ -41,36 +40,48 @@ IDLE_SECONDS = 3600
 def serve(state: ProxyState, on_ready: Callable[[], None], lookup: Lookup = system_lookup) -> None:
     """Run the proxy until it gets SIGINT or SIGTERM."""
     stop = threading.Event()
-    with _listen(state.settings) as listener:
-        state.port = listener.getsockname()[1]
+    with ExitStack() as stack:
+        listeners = []
+        for address in _addresses(state.settings):
+            listeners.append(stack.enter_context(_listen(address, state.port)))
+            state.port = listeners[0].getsockname()[1]
         writer = threading.Thread(target=state.journal.write_until, args=(stop,))
         writer.start()
         threading.Thread(target=state.refresh_until, args=(stop,), daemon=True).start()
         try:
             with announce_running(state.home, state.port), suppress(KeyboardInterrupt):
-                asyncio.run(_accept(state, listener, on_ready), loop_factory=lambda: ResolvingLoop(lookup))
+                asyncio.run(_accept(state, listeners, on_ready), loop_factory=lambda: ResolvingLoop(lookup))
         finally:
             stop.set()
             state.jobs.stop_all()
             writer.join()
 
 
-def _listen(settings: Settings) -> socket.socket:
-    is_shared = reach_of(settings.listen) != Reach.LOOPBACK or settings.listen in ("0.0.0.0", "::")
-    if is_shared and len(settings.password or "") < MIN_PASSWORD_CHARACTERS:
+def _addresses(settings: Settings) -> list[str]:
+    """Whatever else the proxy listens on, its owner reaches it at 127.0.0.1."""
+    if settings.listen in ("127.0.0.1", "localhost"):
+        return ["127.0.0.1"]
+    if settings.listen != "::1" and len(settings.password or "") < MIN_PASSWORD_CHARACTERS:
         raise UserError(
             f"listen = {settings.listen!r} lets other machines in, so config.toml needs a password "
             f"of at least {MIN_PASSWORD_CHARACTERS} characters."
         )
-    family = socket.AF_INET6 if ":" in settings.listen else socket.AF_INET
+    return {"0.0.0.0": ["0.0.0.0"], "::": ["0.0.0.0", "::"]}.get(
+        settings.listen, ["127.0.0.1", settings.listen]
+    )
+
+
+def _listen(address: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((settings.listen, settings.port), family=family, backlog=1024)
+        return socket.create_server(
+            (address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET
+        )
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise UserError(
-                f"Port {settings.port} is in use. Unless adprune is running already, set `port` in config.toml."
+                f"Port {port} is in use. Unless adprune is running already, set `port` in config.toml."
             ) from error
-        raise UserError(f"Cannot listen on {settings.listen}:{settings.port}: {error.strerror}.") from error
+        raise UserError(f"Cannot listen on {address}:{port}: {error.strerror}.") from error
 
 
 def _trusted_roots(state: ProxyState) -> str | None:
@@ -91,7 +102,7 @@ def _mode(settings: Settings) -> ProxyMode:
     return ProxyMode.parse(f"upstream:{upstream.origin}" if upstream else "regular")
 
 
-async def _accept(state: ProxyState, listener: socket.socket, on_ready: Callable[[], None]) -> None:
+async def _accept(state: ProxyState, listeners: list[socket.socket], on_ready: Callable[[], None]) -> None:
     loop = asyncio.get_running_loop()
     loop.set_task_factory(asyncio.eager_task_factory)
     options, origin_tls = Options(), OriginTls()
@@ -131,7 +142,7 @@ async def _accept(state: ProxyState, listener: socket.socket, on_ready: Callable
     with suppress(NotImplementedError):  # Windows has only Ctrl-C
         for number in (signal.SIGINT, signal.SIGTERM):
             loop.add_signal_handler(number, stopping.set)
-    server = await asyncio.start_server(handle, sock=listener, backlog=1024)
+    servers = [await asyncio.start_server(handle, sock=listener, backlog=1024) for listener in listeners]
     gc.freeze()  # what is loaded by now stays, so no collection need look at it again
     on_ready()
     if any(
@@ -139,4 +150,5 @@ async def _accept(state: ProxyState, listener: socket.socket, on_ready: Callable
     ):
         state.jobs.start("lists", "update", "--missing")
     await stopping.wait()
-    server.close()
+    for server in servers:
+        server.close()

@@ -43,7 +43,7 @@ class ProxyState:
         self.sensitive = SensitiveSites(settings.tunnel)
         self.tunnels = Tunnels()
         self.served = ServedPages()
-        self.journal = Journal(home, settings.history_days)
+        self.journal = Journal(home, settings.history_days, self.warn)
         self.jobs = Jobs(home)
         self.bar = BarSwitch(home, settings)
         self.warnings: deque[tuple[float, str]] = deque(maxlen=20)
