@@ -1,0 +1,71 @@
+"""Labels as the learner sees them: parsed, weighed by age, and one for each URL on each site."""
+
+from collections.abc import Iterable
+from sys import intern
+from typing import NamedTuple
+
+from learner.steps import MAX_PATH_CHARACTERS, MAX_QUERY_CHARACTERS
+from learner.urls import parse_url, site_of
+
+HALF_LIFE_DAYS = 60
+
+CRAWLED, IMPORTED, CORRECTION = range(3)
+
+type LabelRow = tuple[str, str, str, str, str, str, float, float]
+"""url, page, type, label, source, reason, strength, time."""
+
+
+class Example(NamedTuple):
+    host: str
+    path: str
+    query: str
+    type: str
+    site: str
+    """The site of the page that it was seen on, or "" when that is not known."""
+    page_host: str
+    weight: float
+    """From 1, surely an ad, to -1, surely not. 0 is unknown."""
+    rank: int
+    """`CRAWLED`, `IMPORTED` or `CORRECTION`. The higher rank has the last word on a URL."""
+    time: float
+    page: str
+
+    @property
+    def is_own(self) -> bool:
+        return site_of(self.host) == self.site
+
+
+def examples_by_site(labels: Iterable[LabelRow], now: float) -> dict[str, list[Example]]:
+    latest: dict[str, dict[tuple[str, str, str, bool], Example]] = {}
+    pages: dict[str, tuple[str, str, str]] = {}
+    for text, page, type, label, source, _, strength, time in labels:
+        if not (url := parse_url(text)):
+            continue
+        if page not in pages:
+            host = page_url.hostname if (page_url := parse_url(page)) else ""
+            pages[page] = page, host, host and site_of(host)
+        page, page_host, site = pages[page]
+        host, path = intern(url.hostname), url.pathname[:MAX_PATH_CHARACTERS]
+        query = url.search[:MAX_QUERY_CHARACTERS]
+        weight = strength if label == "ad" else -strength if label == "ok" else 0.0
+        rank = CORRECTION if source == "user" else IMPORTED if source == "import" else CRAWLED
+        example = Example(host, path, query, intern(type), site, page_host, weight, rank, time or now, page)
+        seen = latest.setdefault(site, {})
+        key = (host, path, query, type == "link")
+        if key not in seen or _standing(example) >= _standing(seen[key]):
+            seen[key] = example
+    return {site: _faded(list(latest.pop(site).values()), now) for site in list(latest)}
+
+
+def _standing(example: Example) -> tuple[bool, int, float]:
+    return example.weight != 0, example.rank, example.time
+
+
+def _faded(examples: list[Example], now: float) -> list[Example]:
+    """A crawl's labels fade with time. Imports fade only beside newer labels, and corrections never."""
+    newest = min(now, max((example.time for example in examples if example.rank != CORRECTION), default=now))
+    for index, example in enumerate(examples):
+        days = ((now if example.rank == CRAWLED else newest) - example.time) // 86400
+        if days > 0 and example.rank != CORRECTION:
+            examples[index] = example._replace(weight=example.weight * 0.5 ** (days / HALF_LIFE_DAYS))
+    return examples

@@ -1,0 +1,126 @@
+"""The published form of the trees, and the file that holds them."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from learner.steps import HOST_END, last_step, parameters, path_steps, stem_step
+
+# What a node's evidence includes.
+LINK_ADS = 1
+REQUEST_ADS = 2
+CORRECTED = 4
+HAS_STEMS = 8
+
+
+class Node(NamedTuple):
+    name: str
+    """The step from its parent."""
+    posterior: float
+    """The probability that a URL which gets this far, and no further, is an ad."""
+    ad: float
+    ok: float
+    """The labels in this subtree. Old and soft ones count for less than 1."""
+    flags: int
+    route: str
+    """The query key that parts its children, if one does."""
+    children: dict[str, "Node"]
+
+    @property
+    def is_ad(self) -> bool:
+        return self.posterior > 0.5
+
+
+type Forest = dict[str, Node]
+"""One tree for each registrable domain."""
+
+
+def descend_host(domain: Node, steps: list[str]) -> list[Node]:
+    trail = [domain]
+    for step in steps[1:]:
+        child = trail[-1].children.get(step)
+        if child is None:
+            break
+        trail.append(child)
+    return trail
+
+
+def descend_path(node: Node, path: str, query: str) -> list[Node]:
+    """The nodes below a host that a URL passes through."""
+    trail = []
+    for step in path_steps(path):
+        child = node.children.get(step)
+        if child is None and node.flags & HAS_STEMS and (stem := node.children.get(stem_step(step) or "")):
+            trail.append(stem)
+            child = stem.children.get(step)
+        if child is None:
+            return trail
+        trail.append(node := child)
+        if not node.children:
+            return trail
+    values = parameters(query) if node.route else {}
+    while node.route in values:
+        child = node.children.get(f"?{node.route}={values[node.route]}") or node.children.get(
+            f"?{node.route}"
+        )
+        if child is None:
+            return trail
+        trail.append(node := child)
+    if leaf := node.children.get(last_step(query)):
+        trail.append(leaf)
+    return trail
+
+
+def describe(trail: list[Node]) -> str:
+    """The subtree that a trail ends in, as people write it: `*.ads.example`, `news.example/go`."""
+    host, rest, parameters_seen = trail[0].name, None, []
+    for node in trail[1:]:
+        if node.name == HOST_END:
+            rest = ""
+        elif rest is None:
+            host = node.name + host
+        elif node.name[0] == "#":
+            return host + rest + node.name[1:]
+        elif node.name[0] == "?":
+            parameters_seen.append(node.name[1:])
+        else:
+            rest = (rest.rpartition("/")[0] if rest.endswith("…") else rest) + node.name
+    if rest is None:
+        return f"*.{host}"
+    return host + rest + (f"?{'&'.join(parameters_seen)}" if parameters_seen else "")
+
+
+def trails(forest: Mapping[str, Node], above: tuple[Node, ...] = ()) -> Iterator[list[Node]]:
+    """Every node with its ancestors, parents first."""
+    for node in forest.values():
+        yield [*above, node]
+        yield from trails(node.children, (*above, node))
+
+
+def _packed(node: Node) -> list[Any]:
+    return [*node[:-1], [_packed(child) for child in node.children.values()]]
+
+
+def _unpacked(packed: list[list[Any]]) -> Forest:
+    return {
+        name: Node(name, posterior, ad, ok, flags, route, _unpacked(children))
+        for name, posterior, ad, ok, flags, route, children in packed
+    }
+
+
+def encode_forest(forest: Forest) -> bytes:
+    return json.dumps([_packed(node) for node in forest.values()], separators=(",", ":")).encode()
+
+
+def decode_forest(section: bytes | None) -> Forest:
+    return _unpacked(json.loads(section)) if section else {}
+
+
+def join_sections(sections: Mapping[str, bytes]) -> bytes:
+    """A model is one `name<tab>JSON` line for each section, so that loading it decodes none of them."""
+    return b"\n".join(b"%b\t%b" % (name.encode(), section) for name, section in sorted(sections.items()))
+
+
+def split_sections(data: bytes | None) -> dict[str, bytes]:
+    lines = (line.partition(b"\t") for line in data.split(b"\n")) if data else ()
+    return {name.decode(): section for name, _, section in lines}
