@@ -9,13 +9,14 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from learner.urls import parse_url, site_of
 
 _WORDS = re.compile(r"[a-z]+")
+_CASED_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _NAME = re.compile(r"[a-z]{1,24}([-_][a-z]{1,24})?(\.[a-z]{1,5}\d?)?", re.I)
 _HASH = re.compile(r"(?=.*\d)[0-9a-f-]{8,}(\..*)?|(?=.*\d)(?=.*[A-Z])[\w-]{16,}(\..*)?")
 _EMBEDDED = re.compile(r"https?://?[^/\s&].*", re.I)
 _BASE64_URL = re.compile(r"aHR0c[\w+-]{8,}")
 _DESTINATION_KEYS = frozenset(("url", "u", "to", "target", "dest", "destination", "link", "goto", "redirect"))
 _BARE_HOST = re.compile(r"(//)?([a-z0-9-]+\.)+(?!(html?|php|aspx?|pdf|jpg|png)\b)[a-z]{2,}(/.*)?")
-_SLUG = re.compile(r"[^\W\d_]+[-_+ ][^\W_]+[-_+ ][^\W_]+")
+_SLUG = re.compile(r"[^\W\d_][-_+ ][^\W_]+[-_+ ][^\W_]")
 _SHELF = re.compile(
     r"/(wiki|news|blogs?|posts?|articles?|story|stories|papers?|abs|reports?|research|docs?|documentation|manual"
     r"|help|forums?|threads?|recipes?|archives?|videos?|podcasts?|(19|20)\d\d/\d\d?)/.",
@@ -57,7 +58,7 @@ class Address:
                 parts += (key, value) if _NAME.fullmatch(value) and key not in ("q", "s", "tag") else (key,)
         found: set[str] = set()
         for before, part in zip(["", *parts], parts, strict=False):
-            words = _WORDS.findall(part.lower().rpartition(".")[0] or part.lower())
+            words = [word.lower() for word in _CASED_WORDS.findall(part.rpartition(".")[0] or part)]
             is_fan_out = part == "ad" and re.fullmatch(r"[0-9a-f]{1,2}", before)  # as in /3f/ad/photo.jpg
             if len(words) <= 2 and not is_fan_out and not _HASH.fullmatch(part):
                 found.update(words, ["".join(words)])
@@ -114,7 +115,8 @@ class Address:
     @cached_property
     def written_destination(self) -> "Address | None":
         """Another URL spelled out in this one, as in `/out?url=...`."""
-        candidates = [unquote(self.path), *(unquote(value or key) for key, value in self.fields)]
+        candidates = [unquote(self.path)]
+        candidates += (unquote(value or key) for key, value in self.fields if not key.startswith("utm_"))
         candidates += map(_from_base64, _BASE64_URL.findall(f"{self.path}?{self.query}"))
         written = [found[0] for text in candidates if (found := _EMBEDDED.search(text))]
         written += [

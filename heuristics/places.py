@@ -58,7 +58,7 @@ class Place(NamedTuple):
         region = self.region
         if region != "comments":
             named = next((_REGIONS[name] for name in (tag.name, role, *names) if name in _REGIONS), None)
-            if named is not None and not (named == "comments" and tag.find("h1")):
+            if named is not None and not (named == "comments" and _opens_with_headline(tag)):
                 region = named
         path = self.path
         if tag.name != "a" and len(path) < MAX_PLACE_DEPTH:
@@ -68,6 +68,11 @@ class Place(NamedTuple):
 
 def attribute(tag: Tag, name: str) -> str:
     return str(tag.attrs.get(name, ""))
+
+
+def _opens_with_headline(tag: Tag) -> bool:
+    """An opinion piece may be classed as a "comment" too."""
+    return any(isinstance(node, Tag) and node.name == "h1" for node in islice(tag.descendants, 300))
 
 
 def _step(tag: Tag, names: list[str], position: int) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from heuristics.addresses import Address
 from heuristics.hops import Fetch, Refused, Trail, follow
+from heuristics.page_items import MAX_URL_CHARACTERS
 from heuristics.signs import CLEAR, SiteLink
 from storage.crawl_memory import Answer
 
@@ -70,7 +71,7 @@ class Prober:
             self.refusals[link.url] = refusal
             self._failures[subtree_of(link)].append(refusal)
             return None
-        end, leaves = trail.leaves_to or trail.last.url, bool(trail.leaves_to)
+        end, leaves = (trail.leaves_to or trail.last.url)[:MAX_URL_CHARACTERS], bool(trail.leaves_to)
         answer = Answer(
             address.host, address.branch, subtree_of(link), link.url, link.weight >= CLEAR, leaves, end
         )

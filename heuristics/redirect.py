@@ -3,10 +3,11 @@
 A link is labelled without a request where that can be done. The rest are probed, a few for each subtree.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
 
-from heuristics.addresses import Address
+from heuristics.addresses import Address, vocabulary
 from heuristics.filter_lists import FilterLists
 from heuristics.innocent import Redirector, errand, excuse, is_forwarder, is_wall
 from heuristics.known_hosts import COMMON_GROUND, is_pay_per_click
@@ -20,6 +21,10 @@ type Obstacle = Callable[[str], str | None]
 
 WALLED = Finding("unknown", "redirect", "every link leads to the same page, such as a consent wall")
 ACTS = Finding("unknown", "markup", "a link that acts")
+_ABOUT_ADS = re.compile(
+    r"ad ?choices?|^advertise\b|(why|about|report) (this|these|our) ads?\b|^privacy|^ad feedback", re.I
+)
+_SHARING = vocabulary("share sharer sharing forward bookmark intent submit translate")
 
 
 def listed(lists: FilterLists, url: str, page: str, type: str) -> Finding | None:
@@ -77,14 +82,17 @@ class Redirect:
             return Finding("ad", "markup", "marked rel=sponsored")
         if is_pay_per_click(address.host, address.path) and not address.is_home_page:
             return Finding("ad", "markup", "a known pay-per-click address")
+        if link.weight >= DECLARED and _ABOUT_ADS.search(link.text):
+            return Finding("unknown", "markup", "a note about the ads")
         if not link.is_first_party and link.weight >= DECLARED and address.host not in COMMON_GROUND:
             return Finding("ad", "markup", link.with_signs("leads to a third party"))
         if acts(link.url, link.text):
             return ACTS
         if destination := address.written_destination:
-            if destination.site not in (self._site, address.site):
+            is_shared = not link.is_first_party and address.words & _SHARING and link.weight < DECLARED
+            if not is_shared and destination.site not in (self._site, address.site):
                 return self._by_written_destination(link, destination, redirector, advertisers)
-            if link.weight < CLEAR and not link.is_first_party:
+            if is_shared or (link.weight < CLEAR and not link.is_first_party):
                 return Finding("ok", "markup", "shares this page, or comes back to it")
         if link.is_first_party:
             is_section = address.is_plain and len(address.segments) <= 1 and link.only_in("nav")

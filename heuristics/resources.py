@@ -14,10 +14,8 @@ from heuristics.page_items import Item
 from heuristics.redirect import listed
 from heuristics.signs import AD_WORDS, BANNER_SIZES, Finding, SiteLink
 
-_LIBRARY = re.compile(
-    r"jquery|bootstrap|react|angular|\bvue\b|polyfill|modernizr|lazy|recaptcha|/(libs?|vendor|embed|player)\b",
-    re.I,
-)
+_LIBRARY = re.compile(r"jquery|bootstrap|react|angular|\bvue\b|polyfill|modernizr|lazy|recaptcha", re.I)
+_LIBRARY_FOLDER = re.compile(r"/(libs?|vendor|embed|player|widgets?|comments|maps?)\b", re.I)
 # Sites have editorial banners and promotions of their own.
 _SURE_AD_WORDS = AD_WORDS - {"banner", "banners", "promo", "promos", "sponsor", "adv", "aff"}
 _PICTURES = ("image", "media")
@@ -77,7 +75,7 @@ class ResourceLabeller:
             self._findings[item.link.url].label if item.link and item.link.url in self._findings else None
             for item in resource.appearances
         }
-        if around == {"ad"}:
+        if around == {"ad"} and address.host not in PAGE_PARTS:
             return Finding("ad", "redirect", "the creative inside an ad link")
         if address.host in PAY_PER_CLICK:
             return Finding("ad", "markup", "a known pay-per-click host")
@@ -85,15 +83,18 @@ class ResourceLabeller:
             return Finding("ok", "markup", "inside a link that is no ad")
         if resource.type in ("stylesheet", "font") or address.host in PAGE_PARTS:
             return Finding("ok", "markup", "a part of the page's design")
-        words = address.words if is_own else address.words | address.host_words
-        if resource.type not in _PICTURES and _LIBRARY.search(address.path) and not words & AD_WORDS:
+        bare = Address(address.url.partition("?")[0])
+        words = address.words if is_own else bare.words | bare.host_words
+        on_ad_server = self._server(address, resource.page) in self._ad_servers
+        is_library = _LIBRARY.search(address.path) or (on_ad_server and _LIBRARY_FOLDER.search(address.path))
+        if is_library and resource.type not in _PICTURES and not words & AD_WORDS:
             return Finding("ok", "markup", "a library or a player")
         if all(item.place.slot == "ad" for item in resource.appearances):
             # On a site of classified ads, the photographs are in such slots too.
             if resource.type not in _PICTURES or resource.is_banner_sized or words & AD_WORDS:
                 return Finding("ad", "markup", "in an ad slot")
             return _NO_GROUNDS
-        if self._server(address, resource.page) in self._ad_servers:
+        if on_ad_server:
             return Finding("ad", "redirect", "from the server of the site's ad links")
         if words & _SURE_AD_WORDS and (
             resource.is_banner_sized or not (is_own or resource.type in _PICTURES)
@@ -103,9 +104,9 @@ class ResourceLabeller:
             return _NO_GROUNDS
         if is_own:
             return Finding("ok", "markup", "the site's own, with no sign of an ad")
-        if resource.type in _PICTURES and not any(
-            item.size and max(item.size) <= 2 for item in resource.appearances
-        ):
+        sizes = [max(item.size) for item in resource.appearances if item.size]
+        is_beacon = min(sizes) <= 2 if sizes else bool(address.query and not address.extension)
+        if resource.type in _PICTURES and not is_beacon:
             return Finding("ok", "markup", "a picture with no sign of an ad")
         return _NO_GROUNDS
 

@@ -11,7 +11,7 @@ from heuristics.page_items import Item
 AD_WORDS = vocabulary("""
     ad ads adv advert adverts advertisement advertising adserver adserve adserv adclick adlink adtrack adview
     adnet adnetwork adframe adunit adzone adid adx sponsored sponsor aff affiliate affiliates affid
-    banner banners bannerid zoneid promo promos promoted
+    banner banners bannerid zoneid promo promos promoted prebid
 """)
 COUNTER_WORDS = vocabulary("""
     click clicks clk ck clickthrough track tracker trk campaign partner partners offer offers deal deals

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from itertools import islice
 from typing import Any
 
-from storage.database import Database
+from storage.database import DamagedError, Database
 from storage.home import Home
 
 MAX_REPORTS = 60
@@ -42,6 +42,14 @@ class Report:
 
 
 def save_report(home: Home, report: Report) -> None:
+    try:
+        _insert(home, report)
+    except DamagedError as error:  # old reports are no reason to fail a run
+        report.notes.append(str(error))
+        _insert(home, report)
+
+
+def _insert(home: Home, report: Report) -> None:
     def bounded(value: Any) -> Any:
         if isinstance(value, dict):
             return {key: bounded(entry) for key, entry in islice(value.items(), MAX_ENTRIES)}

@@ -27,6 +27,7 @@ PAGE_SECONDS = 20.0
 PROBE_SECONDS = 10.0
 
 DISALLOWED = "disallowed by robots.txt"
+OUT_OF_TIME = "the site's time ran out"
 PRIVATE = "a private address"
 _LOCAL_SUFFIXES = (
     ".localhost",
@@ -79,7 +80,7 @@ class Fetcher:
 
     def download(self, url: str, limit: int, seconds: float) -> Response:
         """A file that the user asked for by name. That is not crawling, so robots.txt has no say."""
-        self._check_address(url)
+        self._admit(url)
         return self._request(url, limit, seconds)
 
     def obstacle(self, url: str) -> str | None:
@@ -89,8 +90,10 @@ class Fetcher:
             return refusal.reason
         return None
 
-    def _check_address(self, url: str) -> str:
+    def _admit(self, url: str) -> str:
         """Returns its origin."""
+        if time.monotonic() > self._deadline:
+            raise Refused(OUT_OF_TIME)
         parsed = parse_url(url)
         if parsed is None:
             raise Refused("not a web address")
@@ -102,7 +105,7 @@ class Fetcher:
 
     def _permission(self, url: str) -> float:
         """Raises `Refused`, or returns the delay that robots.txt asks for."""
-        origin = self._check_address(url)
+        origin = self._admit(url)
         if acts(url):
             raise Refused("a link that acts")
         robots = self._manners.robots_of(origin)
@@ -112,7 +115,7 @@ class Fetcher:
                     robots.rules = self._read_robots(f"{origin}/robots.txt")
                 except Refused as refusal:
                     # Another job may have more time, or have been given this host by name.
-                    if refusal.reason in (PRIVATE, "the site's time ran out"):
+                    if refusal.reason in (PRIVATE, OUT_OF_TIME):
                         raise
                     robots.rules = refusal.with_traceback(None)
         if isinstance(robots.rules, Refused):
@@ -140,8 +143,6 @@ class Fetcher:
         parsed = parse_url(url)
         assert parsed
         host, url = parsed.hostname.rstrip("."), parsed.href
-        if time.monotonic() > self._deadline:
-            raise Refused("the site's time ran out")
         if host != self._last_host:  # hundreds of jobs cannot each keep a socket to every host
             self._session.close()
             self._last_host = host
@@ -152,6 +153,7 @@ class Fetcher:
 
     def _exchange(self, url: str, limit: int, seconds: float) -> Response:
         late = threading.Event()
+        silence = (min(seconds, PROBE_SECONDS), min(seconds, PAGE_SECONDS))
         reply = None
 
         def cut_off() -> None:
@@ -165,7 +167,7 @@ class Fetcher:
         watchdog.daemon = True
         watchdog.start()
         try:
-            with self._session.get(url, stream=True, allow_redirects=False, timeout=seconds) as reply:
+            with self._session.get(url, stream=True, allow_redirects=False, timeout=silence) as reply:
                 # Headers arrive as Latin-1, and browsers read a Location as UTF-8.
                 headers = {
                     name.lower(): value.encode("latin-1").decode(errors="replace")

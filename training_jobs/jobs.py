@@ -47,16 +47,15 @@ def in_parallel[Task, Result](
     workers = max(1, min(most, open_files // _FILES_PER_JOB))
     waiting = iter(tasks)
     running: dict[Future[Result], Task] = {}
-    with ThreadPoolExecutor(workers) as executor:
-        try:
-            while True:
-                running |= {
-                    executor.submit(job, task): task for task in islice(waiting, workers - len(running))
-                }
-                if not running:
-                    return
-                future = wait(running, return_when=FIRST_COMPLETED).done.pop()
-                yield running.pop(future), future
-        except BaseException:
-            manners.stopping.set()
-            raise
+    executor = ThreadPoolExecutor(workers)
+    try:
+        while True:
+            running |= {executor.submit(job, task): task for task in islice(waiting, workers - len(running))}
+            if not running:
+                return
+            future = wait(running, return_when=FIRST_COMPLETED).done.pop()
+            yield running.pop(future), future
+    finally:
+        manners.stopping.set()
+        executor.shutdown()
+        manners.stopping.clear()

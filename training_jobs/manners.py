@@ -42,7 +42,7 @@ class Manners:
         self._robots: dict[str, Robots] = {}
         self._pauses = recall_pauses(home)
         self.stopping = threading.Event()
-        """Once set, every request is refused."""
+        """While it is set, every request is refused."""
 
     def robots_of(self, origin: str) -> Robots:
         return self._robots.setdefault(origin, Robots())

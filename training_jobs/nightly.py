@@ -2,16 +2,17 @@
 
 import time
 from collections.abc import Callable
+from functools import cache
 
 from storage.errors import UserError
 from storage.home import Home
 from storage.reports import Report, save_report
 from storage.settings import Settings
 from storage.watches import list_watches
+from training_jobs.assistant_night import run_assistant_night
 from training_jobs.jobs import Progress, only_run, silent
-from training_jobs.list_downloads import update_lists
 from training_jobs.manners import Manners
-from training_jobs.train import crawl_and_retrain
+from training_jobs.train import crawl_and_retrain, download_lists
 from training_jobs.watch_checks import WatchChecker, send_alerts, summary
 from webwatcher.addresses import IsAd, no_ads
 
@@ -22,16 +23,15 @@ def nightly(
     """Returns the report, and whether the night was in vain: there was work to do, and all of it failed."""
     report = Report("nightly", time.time())
     is_ad: IsAd = no_ads
+    manners = cache(lambda: Manners(home, settings))  # made within a step, since it reads a store
 
     # Each step returns whether it achieved anything that the user asked for, or None if nothing was asked.
     def lists() -> bool | None:
-        results = update_lists(manners)
-        report.failures |= {name: failure for name, failure in results.items() if failure}
-        report.notes += (f"Downloaded {name}" for name, failure in results.items() if not failure)
+        results = download_lists(manners(), report)
         return not all(results.values()) if results else None
 
     def training() -> bool | None:
-        crawl_and_retrain(manners, settings.sites, False, report, progress)
+        crawl_and_retrain(manners(), settings.sites, False, report, progress)
         return bool(report.sites) if settings.sites else None
 
     def verdicts() -> None:
@@ -39,7 +39,7 @@ def nightly(
         is_ad = load_verdicts()
 
     def watches() -> bool | None:
-        outcomes = WatchChecker(manners, is_ad).check(list_watches(home), progress)
+        outcomes = WatchChecker(manners(), is_ad).check(list_watches(home), progress)
         if outcomes:
             report.notes.append(summary(outcomes))
         return any(outcome.state not in ("failed", "down") for outcome in outcomes) if outcomes else None
@@ -49,13 +49,10 @@ def nightly(
             report.failures["alerts"] = " ".join(causes)
 
     def assistant() -> None:
-        from training_jobs.assistant_night import run_assistant_night
-
         report.notes.append(run_assistant_night(home, settings, is_ad))
 
     achieved = set()
     with only_run(home, "training run"):
-        manners = Manners(home, settings)
         for step in (lists, training, verdicts, watches, alerts, assistant):
             progress(step.__name__, 0, 1)
             try:

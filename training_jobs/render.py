@@ -27,7 +27,7 @@ RENDER_SECONDS = 30.0
 READING_SECONDS = 10.0
 MAX_REQUESTS_PER_PAGE = 60
 MAX_CACHED_BYTES = 30_000_000
-_QUIET_SECONDS = 0.7
+_QUIET_SECONDS = 1.0
 _MOST_TRACED_ELEMENTS = 400
 
 _BROWSERS = (
@@ -105,7 +105,10 @@ class Renderer:
         from playwright.async_api import Error
 
         context = await self._browser.new_context(
-            user_agent=USER_AGENT, service_workers="block", accept_downloads=False
+            user_agent=USER_AGENT,
+            service_workers="block",
+            accept_downloads=False,
+            viewport={"width": 1366, "height": 4000},  # tall, for the ads that wait until they are in view
         )
         visit = _Visit(response, self)
         try:

@@ -17,6 +17,7 @@ from storage.reports import Report, save_report
 from storage.settings import Settings
 from training_jobs.crawl import crawl_site
 from training_jobs.jobs import MAX_JOBS, Progress, in_parallel, only_run, silent
+from training_jobs.list_downloads import update_lists
 from training_jobs.manners import Manners
 from training_jobs.retrain import retrain
 from webwatcher.graph import add_crawled_pages
@@ -31,10 +32,19 @@ def train(
     """What `adprune train` does. A site that fails is named in the report, and the rest go on."""
     report = Report("train", time.time())
     with only_run(home, "training run"):
-        crawl_and_retrain(Manners(home, settings), sites, render, report, progress)
+        manners = Manners(home, settings)
+        download_lists(manners, report, only_missing=True)
+        crawl_and_retrain(manners, sites, render, report, progress)
     report.seconds = time.time() - report.time
     save_report(home, report)
     return report
+
+
+def download_lists(manners: Manners, report: Report, only_missing: bool = False) -> dict[str, str | None]:
+    results = update_lists(manners, only_missing)
+    report.failures |= {name: failure for name, failure in results.items() if failure}
+    report.notes += (f"Downloaded {name}" for name, failure in results.items() if not failure)
+    return results
 
 
 def crawl_and_retrain(

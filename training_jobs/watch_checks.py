@@ -9,11 +9,13 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
+from heuristics.addresses import Address
 from heuristics.filter_lists import FilterLists
 from heuristics.hops import Refused
 from heuristics.labelling import label_site
 from heuristics.page_items import Item, ParsedPage
 from heuristics.probes import Answers, Prober
+from heuristics.signs import AD_WORDS, COUNTER_WORDS
 from storage.crawl_memory import recall_answers, remember_answers
 from storage.home import Home
 from storage.settings import Settings
@@ -32,7 +34,7 @@ from training_jobs.manners import Manners
 from training_jobs.notify import send
 from training_jobs.watch_reading import read_watched_page
 from webwatcher.addresses import IsAd
-from webwatcher.watch_diff import difference, links_in_changes
+from webwatcher.watch_diff import changed_links, difference
 
 # A server that stumbles in a new way each time is given longer than one that keeps giving the same answer.
 DOWN_AFTER_REPEATS = 3
@@ -85,6 +87,8 @@ class WatchChecker:
             if self._manners.stopping.is_set():
                 raise
             return self._failed(watch, refusal)
+        except (ValueError, RecursionError) as error:  # one strange page must not end the run
+            return self._failed(watch, Refused("it could not be parsed", str(error)))
         old = read_snapshot(self._home, watch.url)
         diff = difference(old, lines) if old is not None and old != lines else ""
         if old is not None and diff:
@@ -114,10 +118,13 @@ class WatchChecker:
 
     def _ads(self, fetcher: Fetcher, page: str, old: list[Line], new: list[Line]) -> set[str]:
         """The model may never have seen this site, so Redirect looks at the links that changed."""
-        links = links_in_changes(old, new)
-        ads = {url for url, _, _ in links if self._is_ad(url, page)}
+        gone, come = changed_links(old, new)
+        ads = {url for url, _, _ in gone + come if self._is_ad(url, page)}
+        # Ads rotate. A link that is only added may be a new job on a board that redirects to employers.
         items = [
-            Item(url, "link", text=text, in_running_text=runs) for url, text, runs in links if url not in ads
+            Item(url, "link", text=text, in_running_text=runs)
+            for url, text, runs in gone + come
+            if url not in ads and ((gone and come) or Address(url).words & (AD_WORDS | COUNTER_WORDS))
         ]
         if not items:
             return ads

@@ -31,9 +31,11 @@ def add_sites(home: Home, typed: Sequence[str]) -> list[str]:
     with FileLock(home.folder() / ".sites.lock"):
         sites = load_settings(home).sites
         known = set(map(_key, sites))
-        new = [
-            url for key, url in {_key(url): url for url in map(named_url, typed)}.items() if key not in known
-        ]
+        new = []
+        for url in map(named_url, typed):
+            if _key(url) not in known:
+                known.add(_key(url))
+                new.append(url)
         if new:
             save_setting(home, "sites", [*sites, *new])
     return new

@@ -35,16 +35,19 @@ _VOLATILE = re.compile(
 )
 
 
-def links_in_changes(old: Sequence[Line], new: Sequence[Line]) -> list[tuple[str, str, bool]]:
-    """The links in lines whose words differ, as (URL, its words, whether other words share the line)."""
+def changed_links(old: Sequence[Line], new: Sequence[Line]) -> list[list[tuple[str, str, bool]]]:
+    """For each reading, the links in lines that the other lacks: (URL, its words, whether it has company)."""
     readings = [[(_steady(_words(line, ())), line) for line in lines] for lines in (old, new)]
     common = {key for key, _ in readings[0]} & {key for key, _ in readings[1]}
     return [
-        (url, words.strip(), len(line) > 1)
-        for key, line in (*readings[0], *readings[1])
-        if key not in common
-        for words, url in line
-        if url
+        [
+            (url, words.strip(), len(line) > 1)
+            for key, line in reading
+            if key not in common
+            for words, url in line
+            if url
+        ]
+        for reading in readings
     ]
 
 

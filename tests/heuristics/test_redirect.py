@@ -1,5 +1,6 @@
 import gzip
 import json
+from itertools import pairwise
 
 import pytest
 
@@ -158,6 +159,8 @@ def test_an_innocent_redirect_is_no_ad(link, destination, count, markup):
     ("link", "markup", "destination"),
     [
         ("/out/{n}", PROSE, SHOP),
+        ("https://portal.example/{n}", SLOT.replace("Garden furniture", "AdChoices"), 200),
+        ("https://tools.example/forward/offer?url=https://sho.example/{n}", SIDEBAR, SHOP),
         ("/zq/{n}", PROSE, ARTICLE),
         ("/redirect?to=https://paper{n}.example/", BARE, ARTICLE),
         ("https://sho.example/s/a{n}", PROSE, ARTICLE),
@@ -265,7 +268,7 @@ def test_real_innocent_redirects(markup):
         for line in file:
             chain = [str(parse_url(url) or url).partition("#")[0] for url in json.loads(line)["chain"]]
             web = FakeWeb()
-            hops = dict(zip(chain, chain[1:], strict=False))
+            hops = dict(pairwise(chain))
             web._route = lambda url, hops=hops: hops.get(url, 200)
             if "ad" in web.label(markup.format(url=chain[0])).values():
                 called_ads.append(chain)

@@ -14,6 +14,7 @@ from training_jobs.mock_sites.stories import Beat
 from training_jobs.mock_sites.third_parties import NOT_FOUND, source
 from training_jobs.mock_web import Reply, Request, redirect
 
+_FIRST_DAY_STORIES = 33
 _FIRST_PICTURE = 500_000  # above every ad's number, for the site that keeps both in one folder
 _INNOCENT_REDIRECTS = {
     "/login": "https://id.passgate.example/authorize?client_id=reader&response_type=code",
@@ -61,7 +62,7 @@ class MockSite:
     def stories(self) -> list[Story]:
         sections = [(name, subjects.split(", ")) for name, subjects in self.beat.sections.items()]
         stories = []
-        for number in range(33 + 2 * len(sections) * self.day):
+        for number in range(_FIRST_DAY_STORIES + 2 * len(sections) * self.day):
             turn, index = divmod(number, len(sections))
             section, subjects = sections[index]
             subject = subjects[turn % len(subjects)]
@@ -147,9 +148,7 @@ class MockSite:
             f"/out?url={quote(source(number), safe='')}",
             source(number),
         )[number % 4]
-        neighbour = next(
-            other for other in self.stories[number % 7 :] if other.section == story.section and other != story
-        )
+        neighbour = self.stories[-1 - (number + len(self.beat.sections)) % _FIRST_DAY_STORIES]
         paragraphs = (
             f'{said[0]} {said[1]} The details are in <a href="{citation}">the full report</a>.',
             f"{said[2]} {said[3]} Readers of this page may also like {ad}, which delivers nationwide.",
