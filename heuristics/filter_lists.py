@@ -34,7 +34,7 @@ class ListMatch(NamedTuple):
 
 
 class Hiding(NamedTuple):
-    selectors: list[str]
+    selectors: set[str]
     exceptions: set[str]
     allows_generic: bool
 
@@ -133,7 +133,7 @@ class FilterLists:
         """Selectors for this page, apart from those that start with a class or an id."""
         found = self._engine.url_cosmetic_resources(page)
         selectors = found.hide_selectors
-        return Hiding(sorted(selectors - {_GENERIC_PROBE}), found.exceptions, _GENERIC_PROBE in selectors)
+        return Hiding(selectors - {_GENERIC_PROBE}, found.exceptions, _GENERIC_PROBE in selectors)
 
     def hiding_by_name(
         self, classes: Collection[str], ids: Collection[str], exceptions: set[str]

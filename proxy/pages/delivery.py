@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from proxy.bar.stub import STUB_SCRIPT
 from proxy.pages.content_policy import admit_bar, style_tag
-from proxy.pages.hiding import Hider
+from proxy.pages.hiding import Hider, Names
 from proxy.pages.inflating import ERRORS, Inflater, inflater_for
 from proxy.pages.reader import PageReader, charset_in
 from proxy.pages.rewriter import Rewriter
@@ -83,12 +83,15 @@ class PageBody:
         self._hider = hider
         self._has_bar = has_bar
         self._policies = _values(fields, _POLICY) + _values(fields, _POLICIES[1])
-        reader = PageReader(page, on_page.decide, charset_in(_values(fields, b"content-type")[-1]))
-        self._rewriter = Rewriter(reader, self._ending, wants_names=hider.judge.lists.rule_count > 0)
+        self._reader = PageReader(page, on_page.decide, charset_in(_values(fields, b"content-type")[-1]))
+        self._rewriter = Rewriter(self._reader)
+        self._names = Names() if hider.judge.lists.rule_count else None
 
     def feed(self, data: bytes) -> Iterator[bytes]:
         try:
             for piece in self._inflater.inflate(data):
+                if self._names and self._rewriter.is_reading:
+                    self._names.feed(piece)
                 yield self._rewriter.feed(piece)
         except ERRORS as error:
             raise CutShort from error
@@ -96,16 +99,15 @@ class PageBody:
     def close(self) -> bytes:
         if not self._inflater.is_whole:
             raise CutShort
-        return self._rewriter.close()
+        rest = self._rewriter.close()
+        return rest + self._ending() if self._rewriter.can_append else rest
 
-    def _ending(self, rewriter: Rewriter) -> bytes:
+    def _ending(self) -> bytes:
         """After the last byte, nothing that we add can change how the page is decoded or parsed."""
-        in_markup = rewriter.reader.policies
+        in_markup = self._reader.policies
         ending = ""
-        css = self._hider.style(
-            self._page, self._on_page, filter(None, rewriter.classes), filter(None, rewriter.ids)
-        )
-        if css and (tag := style_tag(self._policies + in_markup)):
+        tag = style_tag(self._policies + in_markup)
+        if tag and (css := self._hider.style(self._page, self._on_page, self._names)):
             ending += f"{tag}{css}</style>"
         # A header cannot loosen a policy in a meta tag.
         if self._has_bar and all(admit_bar(policy) == policy for policy in in_markup):

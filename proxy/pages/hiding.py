@@ -5,6 +5,7 @@ A page can read them. So they come from the lists, which are public, and from th
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from learner.urls import parse_url
 from proxy.served_pages import ServedPage, origin_of
@@ -12,6 +13,10 @@ from proxy.verdict import Judge, PageJudge
 
 MAX_PREFIXES = 100
 MAX_CACHED_HOSTS = 256
+MAX_NAMES = 20_000
+
+_CLASSES = re.compile(rb"""class=["']?([^"'>=]{1,240}+)["'>=]""")
+_ID = re.compile(rb"""id=["']?([\w-]{1,100}+)[^\w-]""")
 
 # A selector with any of these could close its rule or the style, and write something else.
 _ESCAPES_ITS_RULE = re.compile(r"[{}<]|/\*|^@|\\$")
@@ -33,13 +38,35 @@ def _is_closed(selector: str) -> bool:
     return not any(mark in rest for mark in "\"'()[]")
 
 
-def _rules(selectors: Iterable[str]) -> str:
+@lru_cache(maxsize=4096)
+def _rule(selector: str) -> str:
     """One rule each, since a browser drops a whole rule for one selector that it does not know."""
-    return "".join(
-        f"{_escaped(selector, _NOT_ASCII)}{{display:none!important}}"
-        for selector in selectors
-        if not _ESCAPES_ITS_RULE.search(selector) and _is_closed(selector)
-    )
+    if _ESCAPES_ITS_RULE.search(selector) or not _is_closed(selector):
+        return ""
+    return f"{_escaped(selector, _NOT_ASCII)}{{display:none!important}}"
+
+
+def _rules(selectors: Iterable[str]) -> str:
+    return "".join(map(_rule, selectors))
+
+
+class Names:
+    """The classes and ids that a page mentions, in its scripts too.
+
+    The lists hide some 15,000 of them everywhere, which is too many rules to add to every page.
+    """
+
+    def __init__(self) -> None:
+        self.classes: set[bytes] = set()
+        self.ids: set[bytes] = set()
+        self._tail = b""
+
+    def feed(self, data: bytes) -> None:
+        if len(self.classes) + len(self.ids) < MAX_NAMES:
+            data = self._tail + data
+            self.classes.update(_CLASSES.findall(data))
+            self.ids.update(_ID.findall(data))
+            self._tail = data[-256:]
 
 
 class Hider:
@@ -47,31 +74,34 @@ class Hider:
 
     def __init__(self, judge: Judge) -> None:
         self.judge = judge
-        self._by_host: dict[str, tuple[str, set[str], bool]] = {}
-        self._by_selectors: dict[tuple[str, ...], str] = {}
+        self._everywhere = judge.lists.hiding("https://nowhere.invalid/").selectors
+        self._style_everywhere = _rules(sorted(self._everywhere))
+        self._by_host: dict[str, tuple[tuple[str, ...], set[str], bool]] = {}
 
-    def style(self, page: ServedPage, on_page: PageJudge, classes: Iterable[str], ids: Iterable[str]) -> str:
+    def style(self, page: ServedPage, on_page: PageJudge, names: Names | None) -> str:
         if on_page.switched_off or on_page.excused:
             return ""
-        css = _rules(self._link_selectors(page, on_page))
-        if self.judge.lists.rule_count:
+        css = [_rules(self._link_selectors(page, on_page))]
+        if names:
             listed, exceptions, allows_generic = self._listed(page.url, on_page.host)
             css += listed
             if allows_generic:
-                names = set(" ".join(classes).split())
-                css += _rules(self.judge.lists.hiding_by_name(_ascii(names), _ascii(ids), exceptions))
-        return css
+                classes, ids = (
+                    set(b" ".join(found).decode("ascii", "ignore").split())
+                    for found in (names.classes, names.ids)
+                )
+                css.append(_rules(self.judge.lists.hiding_by_name(classes, ids, exceptions)))
+        return "".join(css)
 
-    def _listed(self, url: str, host: str) -> tuple[str, set[str], bool]:
+    def _listed(self, url: str, host: str) -> tuple[tuple[str, ...], set[str], bool]:
         if host not in self._by_host:
             if len(self._by_host) >= MAX_CACHED_HOSTS:
                 self._by_host.clear()
-                self._by_selectors.clear()
             selectors, exceptions, allows_generic = self.judge.lists.hiding(url)
-            key = tuple(selectors)  # most hosts have the very same ones
-            if key not in self._by_selectors:
-                self._by_selectors[key] = _rules(selectors)
-            self._by_host[host] = self._by_selectors[key], exceptions, allows_generic
+            css: tuple[str, ...] = (self._style_everywhere, _rules(sorted(selectors - self._everywhere)))
+            if not selectors >= self._everywhere:
+                css = (_rules(sorted(selectors)),)
+            self._by_host[host] = css, exceptions, allows_generic
         return self._by_host[host]
 
     def _link_selectors(self, page: ServedPage, on_page: PageJudge) -> Iterator[str]:
@@ -89,10 +119,6 @@ class Hider:
             verdict = on_page.decide(url, "link")
             if verdict.ad if verdict else prefix in own:
                 yield from _spellings(prefix, page.url)
-
-
-def _ascii(names: Iterable[str]) -> list[str]:
-    return [name for name in names if name.isascii()]
 
 
 def _spellings(prefix: str, page: str) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from turbohtml import Token, TokenType
+from turbohtml import Token, Tokenizer, TokenType
 
 START, END, TEXT = TokenType.START_TAG, TokenType.END_TAG, TokenType.TEXT
 
@@ -33,6 +33,19 @@ _HINTS = names("preload prefetch preconnect dns-prefetch prerender")
 
 _ATTRIBUTE = re.compile(r"""([^\t\f />][^\t\f />=]*)(?:[\t\f ]*=[\t\f ]*(?:"[^"]*"|'[^']*'|[^\t\f >]*))?""")
 _CANDIDATE = re.compile(r"[\t\n\f\r ,]*([^\t\n\f\r ]*[^\t\n\f\r ,])(?:,+(?=\s|$)|(?:\([^)]*\)?|[^,(])*)")
+
+
+def as_text(data: bytes) -> str:
+    """One character for each byte, whatever the encoding, and all on one line: a token's column is then its offset.
+
+    A tab stands in for a line break. Both are white space in a tag, and both vanish from a URL.
+    """
+    return data.replace(b"\n", b"\t").replace(b"\r", b"\t").decode("ascii", "surrogateescape")
+
+
+def tokenize(text: str) -> list[Token]:
+    tokenizer = Tokenizer(capture_source=True)
+    return [*tokenizer.feed(text), *tokenizer.close()]
 
 
 def targets(tag: str, token: Token) -> tuple[tuple[str, str], ...]:

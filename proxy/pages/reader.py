@@ -8,19 +8,27 @@ from contextlib import suppress
 from turbohtml import Token
 
 from learner.urls import Url, parse_url
-from proxy.pages.cuts import LOOK_BEHIND_TOKENS, Spans, cut_link, cut_resource
-from proxy.pages.markup import FETCHING_TAGS, START, TEXT, attribute_spans, srcset_urls, targets
+from proxy.pages.cuts import LOOK_BEHIND_TOKENS, NeedsMore, Spans, cut_link, cut_resource, raw_text_end
+from proxy.pages.markup import (
+    FETCHING_TAGS,
+    START,
+    TEXT,
+    attribute_spans,
+    end_of,
+    srcset_urls,
+    targets,
+    tokenize,
+)
 from proxy.served_pages import Removal, ServedPage
 from proxy.verdict import Verdict
 
 MAX_URLS = 50_000
-MAX_URL_CHARACTERS = 32_768
 MAX_LINKS_KEPT = 1000
 MAX_TEXT_CHARACTERS = 300
 
 type Decide = Callable[[Url, str], Verdict | None]
 
-READ_TAGS = FETCHING_TAGS | {"a", "base", "body", "meta", "title"}
+_READ_TAGS = FETCHING_TAGS | {"a", "base", "body", "meta", "noscript", "title"}
 _BYTES = re.compile("[\0-\x7f\udc80-\udcff]+")
 _CHARSET = re.compile(r"charset\s*=\s*[\"']?([\w.:-]+)", re.IGNORECASE)
 
@@ -39,77 +47,84 @@ def charset_in(content_type: str) -> str | None:
 class PageReader:
     def __init__(self, page: ServedPage, decide: Decide, charset: str | None) -> None:
         self.page = page
-        self.decide = decide
-        self.charset = charset
-        self.base = parse_url(page.url)
-        self.in_body = False
+        self.cuts: Spans = []
         self.policies: list[str] = []
         """Each Content-Security-Policy in a meta tag."""
-        self._has_base = False
+        self._decide = decide
+        self._charset = charset
+        self._base = parse_url(page.url)
+        self._has_base = self._in_body = False
         self._url_count = 0
+        self._cut_until = 0
+        self._innocent: dict[str, str] = {}
+        """Each href that has been judged, with its URL. Pages repeat a third of their links."""
         self._open_link: str | None = None
+        self._link_urls: list[str] = []
+        self._link_texts: list[str] = []
 
-    def for_fallback(self) -> "PageReader":
-        """A reader for markup that only some browsers show. Its ads go, and nothing else in it counts."""
-        reader = PageReader(ServedPage(self.page.url), self.decide, self.charset)
-        reader.base, reader.in_body = self.base, True
-        return reader
+    def read(self, tokens: list[Token], start: int, is_final: bool) -> int:
+        """Read from `tokens[start]` as far as can be decided, and return the index of the first token left."""
+        index = start
+        try:
+            for index in [at for at, token in enumerate(tokens) if token.tag in _READ_TAGS]:
+                token = tokens[index]
+                if index < start or token.col < self._cut_until:
+                    continue
+                tag = token.tag or ""
+                if tag == "a" and self._open_link:
+                    self._close_link(tokens, index)
+                if token.type is not START:
+                    if tag == "title" and not self.page.title and not self._in_body:
+                        self.page.title = self._words(tokens[index - 1].data or "")
+                elif tag == "a":
+                    self._read_link(tokens, index, is_final)
+                elif tag in FETCHING_TAGS:
+                    self._read_resource(tokens, index, tag, is_final)
+                elif tag == "noscript":
+                    self._read_fallback(tokens, index, is_final)
+                else:
+                    self._read_setting(tag, token)
+        except NeedsMore:
+            return index
+        return len(tokens)
 
-    def read(self, tokens: list[Token], index: int, tag: str, is_final: bool) -> Spans:
-        """The spans to delete for this tag."""
-        token = tokens[index]
-        if tag == "a":
-            if self._open_link:
-                self._close_link(tokens, index)
-            return self._read_link(tokens, index, is_final) if token.type is START else []
-        if token.type is not START:
-            if tag == "title" and not self.page.title and not self.in_body:
-                self.page.title = self._words(tokens[index - 1].data or "")
-        elif tag in FETCHING_TAGS:
-            return self._read_resource(tokens, index, tag, is_final)
-        elif tag == "meta":
-            self._read_meta(token)
-        elif tag == "body":
-            self.in_body = True
-        elif tag == "base" and not self._has_base and (href := token.attr("href")) is not None:
-            self._has_base = True
-            with suppress(ValueError):
-                assert self.base
-                self.base += self._decoded(href)
-        return []
+    def finish(self) -> None:
+        # Decoding and tidying every link's text at once is many times cheaper than doing each.
+        texts = " ".join(self._decoded("\0".join(self._link_texts)).split()).split("\0")
+        self.page.links = list(zip(self._link_urls, map(str.strip, texts), strict=False))
+        self.page.is_complete = True
 
-    def _read_link(self, tokens: list[Token], index: int, is_final: bool) -> Spans:
+    def _cut(self, spans: Spans, removal: Removal) -> None:
+        self.cuts += spans
+        self._cut_until = spans[0][1] if spans else 0
+        self.page.add_cut(removal)
+
+    def _read_link(self, tokens: list[Token], index: int, is_final: bool) -> None:
         href = tokens[index].attr("href")
-        if not href or href[0] == "#" or not (url := self._resolve(href)):
-            return []
-        verdict = self.decide(url, "link")
-        if verdict and verdict.ad:
-            spans = cut_link(tokens, index, is_final, self.in_body)
-            self.page.add_cut(Removal(url.href, "link", verdict))
-            return spans
-        if len(self.page.links) < MAX_LINKS_KEPT:
-            self._open_link = url.href
-        return []
+        if not href or href[0] == "#":
+            return
+        if (address := self._innocent.get(href)) is None:
+            if (url := self._resolve(href)) is None:
+                return
+            if (verdict := self._decide(url, "link")) and verdict.ad:
+                self._cut(
+                    cut_link(tokens, index, is_final, self._in_body), Removal(url.href, "link", verdict)
+                )
+                return
+            address = self._innocent[href] = url.href
+        if len(self._link_urls) < MAX_LINKS_KEPT:
+            self._open_link = address
 
     def _close_link(self, tokens: list[Token], index: int) -> None:
-        text = ""
-        for at in range(index - 1, max(-1, index - LOOK_BEHIND_TOKENS), -1):
-            token = tokens[at]
-            if (tag := token.tag) == "a":
-                break
-            if (
-                tag is None
-                and token.type is TEXT
-                and tokens[at + 1].tag not in ("script", "style", "noscript")
-            ):
-                text = f"{token.data} {text}"
-            elif tag == "img" and not text.strip():
-                text = token.attr("alt") or ""
-        assert self._open_link
-        self.page.links.append((self._open_link, self._words(text)))
+        last = tokens[index - 1]
+        text = (
+            last.data if last.type is TEXT and tokens[index - 2].tag == "a" else _text_before(tokens, index)
+        )
+        self._link_urls.append(self._open_link or "")
+        self._link_texts.append((text or "").lstrip()[:MAX_TEXT_CHARACTERS].replace("\0", ""))
         self._open_link = None
 
-    def _read_resource(self, tokens: list[Token], index: int, tag: str, is_final: bool) -> Spans:
+    def _read_resource(self, tokens: list[Token], index: int, tag: str, is_final: bool) -> None:
         token = tokens[index]
         if tag == "input" and (token.attr("type") or "").lower() == "password":
             self.page.privacy = "secret"
@@ -120,49 +135,84 @@ class PageReader:
                 continue
             for text in srcset_urls(value) if attribute == "srcset" else (value,):
                 if url := self._resolve(text):
-                    verdict = self.decide(url, type)
+                    verdict = self._decide(url, type)
                     if verdict and verdict.ad:
                         ads.setdefault(attribute, Removal(url.href, type, verdict))
                     elif attribute == "src":
                         shows_something_else = True
         if not ads:
-            return []
+            return
         if shows_something_else or tag in ("video", "audio"):
             spans = list(attribute_spans(token, ads.__contains__))
         else:
-            spans = cut_resource(tokens, index, is_final, self.in_body)
-        self.page.add_cut(next(iter(ads.values())))
-        return spans
+            spans = cut_resource(tokens, index, is_final, self._in_body)
+        self._cut(spans, next(iter(ads.values())))
+
+    def _read_fallback(self, tokens: list[Token], index: int, is_final: bool) -> None:
+        """<noscript> holds markup for a browser without scripts. Its ads go, and nothing else in it counts."""
+        end = raw_text_end(tokens, index, is_final)
+        offset = end_of(tokens[index])
+        # Inside SVG its text is not raw, and decoded text has other offsets.
+        if end is None or len(markup := tokens[end - 1].data or "") != tokens[end].col - offset:
+            return
+        inner = PageReader(ServedPage(""), self._decide, self._charset)
+        inner._base, inner._in_body = self._base, True
+        inner.read(tokenize(markup), 0, is_final=True)
+        self.cuts += [(offset + start, offset + stop) for start, stop in inner.cuts]
+
+    def _read_setting(self, tag: str, token: Token) -> None:
+        if tag == "body":
+            self._in_body = True
+        elif tag == "meta":
+            self._read_meta(token)
+        elif tag == "base" and not self._has_base and (href := token.attr("href")) is not None:
+            self._has_base = True
+            self._base = parse_url(self._decoded(href), self._base) or self._base
+            self._innocent.clear()
 
     def _read_meta(self, token: Token) -> None:
-        content = token.attr("content") or ""
         directive = (token.attr("http-equiv") or "").lower()
         if directive == "content-security-policy":
-            self.policies.append(content)
-        elif not self.charset and (directive == "content-type" or token.attr("charset")):
-            declared = charset_in(content if directive else f"charset={token.attr('charset')}")
+            self.policies.append(token.attr("content") or "")
+        elif not self._charset and (directive == "content-type" or token.attr("charset")):
+            declared = charset_in(
+                token.attr("content") or "" if directive else f"charset={token.attr('charset')}"
+            )
             if declared and declared.startswith("iso2022"):
                 raise PassThrough
             # We have just read this tag as ASCII, so a claim of UTF-16 is wrong. Browsers ignore it too.
-            self.charset = "utf-8" if declared and declared.startswith("utf") else declared
+            self._charset = "utf-8" if declared and declared.startswith("utf") else declared
         elif (token.attr("name") or "").lower() == "description":
-            self.page.description = self._words(content)
+            self.page.description = self._words(token.attr("content") or "")
 
     def _resolve(self, text: str) -> Url | None:
         self._url_count += 1
         if self._url_count > MAX_URLS:
             raise PassThrough
-        if len(text) > MAX_URL_CHARACTERS:
-            return None
-        return parse_url(text if text.isascii() else self._decoded(text), self.base)
+        return parse_url(text if text.isascii() else self._decoded(text), self._base)
 
     def _words(self, text: str) -> str:
-        text = text[: MAX_TEXT_CHARACTERS * 4]
-        return " ".join((text if text.isascii() else self._decoded(text)).split())[:MAX_TEXT_CHARACTERS]
+        return " ".join(self._decoded(text[: MAX_TEXT_CHARACTERS * 4]).split())[:MAX_TEXT_CHARACTERS]
 
     def _decoded(self, text: str) -> str:
         """The tokenizer saw each byte above ASCII as a lone surrogate. Character references are real text already."""
-        charset = self.charset or "utf-8"
+        charset = self._charset or "utf-8"
         return _BYTES.sub(
             lambda run: run[0].encode("ascii", "surrogateescape").decode(charset, "replace"), text
         )
+
+
+def _text_before(tokens: list[Token], index: int) -> str:
+    """The words of the link that ends here, or else its picture's description."""
+    text = picture = ""
+    after = None
+    for token in tokens[index - 1 : index - LOOK_BEHIND_TOKENS if index >= LOOK_BEHIND_TOKENS else None : -1]:
+        if (tag := token.tag) is None:
+            if token.type is TEXT and after not in ("script", "style", "noscript"):
+                text = f"{token.data} {text}"
+        elif tag == "a":
+            break
+        elif tag == "img":
+            picture = token.attr("alt") or ""
+        after = tag
+    return picture if not text or text.isspace() else text

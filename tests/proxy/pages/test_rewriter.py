@@ -25,11 +25,12 @@ def in_ad_folder(url, type):
     return AD if url.pathname.startswith("/ad/") else None
 
 
-def rewrite(html, cuts=(), decide=in_ad_folder, ending=None, page=None, charset=None):
+def rewrite(html, cuts=(), decide=in_ad_folder, ending=b"", page=None, charset=None):
     data = html.encode() if isinstance(html, str) else html
-    stream = Rewriter(PageReader(page or ServedPage(PAGE), decide, charset), ending, wants_names=True)
+    stream = Rewriter(PageReader(page or ServedPage(PAGE), decide, charset))
     edges = [0, *sorted(cuts), len(data)]
     output = b"".join(stream.feed(data[start:end]) for start, end in pairwise(edges)) + stream.close()
+    output += ending * stream.can_append
     return output.decode() if isinstance(html, str) else output
 
 
@@ -127,7 +128,7 @@ def test_titles_and_links_are_read_in_the_page_s_encoding(charset):
     ],
 )
 def test_what_cannot_be_read_as_ascii_markup_passes_through(data):
-    assert rewrite(data, cuts=[1] if data else [], ending=lambda _: b"END") == data
+    assert rewrite(data, cuts=[1] if data else [], ending=b"END") == data
 
 
 @pytest.mark.parametrize(
@@ -141,7 +142,7 @@ def test_what_cannot_be_read_as_ascii_markup_passes_through(data):
     ],
 )
 def test_the_ending_is_added_only_where_it_would_be_markup(html, has_ending):
-    assert rewrite(html, ending=lambda _: b"END") == html + "END" * has_ending
+    assert rewrite(html, ending=b"END") == html + "END" * has_ending
 
 
 def test_text_goes_out_as_soon_as_it_comes():
@@ -160,7 +161,7 @@ def test_a_password_field_makes_the_page_secret():
     "filler",
     [
         b"<!--" + b"x" * (rewriter.MAX_TOKEN_BYTES + 500_000) + b"-->",
-        b"<a href=/s>" * (reader.MAX_URLS + 1),
+        b"".join(b"<a href=/%d>" % n for n in range(reader.MAX_URLS + 1)),
         (b"<p>" + b"x" * 100_000) * (rewriter.MAX_PAGE_BYTES // 100_000),
     ],
     ids=["token", "links", "page"],
@@ -216,11 +217,9 @@ def is_subsequence(part, whole):
 
 
 def check_any_page(data, cuts):
-    whole = rewrite(data, ending=lambda stream: repr(sorted(filter(None, stream.classes))).encode())
-    assert (
-        rewrite(data, cuts, ending=lambda stream: repr(sorted(filter(None, stream.classes))).encode())
-        == whole
-    )
+    whole, chunked = ServedPage(PAGE), ServedPage(PAGE)
+    assert rewrite(data, cuts, ending=b"END", page=chunked) == rewrite(data, ending=b"END", page=whole)
+    assert (chunked.links, chunked.cut, chunked.title) == (whole.links, whole.cut, whole.title)
     assert rewrite(data, cuts, decide=lambda url, type: None) == data
     assert is_subsequence(rewrite(data), data)
 

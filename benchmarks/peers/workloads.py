@@ -1,0 +1,190 @@
+"""Each row of the table. A workload returns its figures by name, and checks what it was sent."""
+
+import gzip
+import http.client
+import statistics
+import subprocess
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import closing
+
+from benchmarks.peers.origins import DOWNLOAD_BYTES, Origins
+from benchmarks.peers.proxies import Lab, Running
+from benchmarks.peers.traffic import Replayed
+from tests.running_proxy import NAVIGATION, subrequest
+
+type Figures = dict[str, float]
+
+BROWSER = {
+    "User-Agent": "Mozilla/5.0 (X11; Linux x86_64) Chrome/140.0",
+    "Accept-Encoding": "gzip, deflate, br",
+}
+ASSETS = 5000
+
+
+def _get(connection: http.client.HTTPConnection, target: str, headers: dict[str, str]) -> tuple[int, bytes]:
+    connection.request("GET", target, headers=BROWSER | headers)
+    response = connection.getresponse()
+    body = response.read()
+    return response.status, gzip.decompress(body) if response.getheader(
+        "Content-Encoding"
+    ) == "gzip" else body
+
+
+def _local_asset(origins: Origins) -> dict[str, str]:
+    return subrequest("image", f"https://localhost:{origins.secure}/") | {"Sec-Fetch-Site": "same-origin"}
+
+
+def pages(proxy: Running, origins: Origins) -> Figures:
+    """Each pass uses new URLs, so that the history has to store every page."""
+    figures = {}
+    with closing(proxy.connection("adprune.internal", 443)) as bar:
+        for number, name in enumerate(("warm-up", "plain", "TLS", "TLS, with the bar's frame")):
+            secure = name != "plain"
+            origin = f"https://localhost:{origins.secure}" if secure else f"http://localhost:{origins.plain}"
+            count = 20 if name == "warm-up" else origins.page_count
+            before = proxy.cpu_seconds()
+            with closing(proxy.connection("localhost", origins.secure, secure)) as connection:
+                for page in range(count):
+                    path = f"/pages/r{number}x{proxy.port}/{page}.html"
+                    status, body = _get(connection, path if secure else origin + path, NAVIGATION)
+                    assert status == 200 and len(body) > 500, (status, path)
+                    if proxy.name == "adprune" and name not in ("plain", "TLS"):
+                        frame = NAVIGATION | subrequest("iframe", origin + path)
+                        assert _get(bar, "/bar/frame", frame)[0] == 200
+            if name != "warm-up":
+                figures[f"CPU per real page, {name} (ms)"] = (proxy.cpu_seconds() - before) / count * 1000
+    return figures
+
+
+def _first_byte(connection: http.client.HTTPConnection) -> float:
+    with closing(connection):
+        times = []
+        for _ in range(6):
+            start = time.perf_counter()
+            connection.request("GET", "/slow.html", headers=BROWSER | NAVIGATION)
+            response = connection.getresponse()
+            assert response.read(1)
+            times.append(time.perf_counter() - start)
+            response.read()
+    return statistics.median(times[1:]) * 1000
+
+
+def first_byte(proxy: Running, origins: Origins) -> Figures:
+    direct = _first_byte(http.client.HTTPConnection("127.0.0.1", origins.slow))
+    return {
+        "First body byte at 10 Mbit/s, added (ms)": _first_byte(proxy.connection("localhost", origins.secure))
+        - direct
+    }
+
+
+def download(proxy: Running, origins: Origins) -> Figures:
+    figures = {}
+    for name, flag in (("HTTP/1.1", "--http1.1"), ("HTTP/2", "--http2")):
+        command = [
+            "curl",
+            "-sSf",
+            flag,
+            "-o",
+            "/dev/null",
+            "-w",
+            "%{size_download} %{speed_download} %{http_version}",
+        ]
+        command += ["--cacert", str(proxy.ca_file), "--noproxy", "", "-x", f"127.0.0.1:{proxy.port}"]
+        command.append(f"https://localhost:{origins.secure}/files/large.bin")
+        runs = [subprocess.check_output(command, text=True).split() for _ in range(3)]
+        assert all(int(size) == DOWNLOAD_BYTES for size, _, _ in runs)
+        if name.endswith(runs[0][2]):  # Privoxy has no HTTP/2
+            figures[f"Download over {name} (MB/s)"] = (
+                statistics.median(float(rate) for _, rate, _ in runs) / 1e6
+            )
+    return figures
+
+
+def assets(proxy: Running, origins: Origins) -> Figures:
+    before = proxy.cpu_seconds()
+    with closing(proxy.connection("localhost", origins.secure)) as connection:
+        for number in range(ASSETS):
+            assert len(_get(connection, f"/files/small.png?{number}", _local_asset(origins))[1]) == 2048
+    return {"CPU per small asset (ms)": (proxy.cpu_seconds() - before) / ASSETS * 1000}
+
+
+def replay(proxy: Running, loads: dict[str, list[Replayed]], ad_hosts: set[str]) -> Figures:
+    """Twice: Privoxy keeps each host's certificate on disk, so its first visit costs it far more than later ones."""
+    figures = {}
+    for visit in ("first visit", "repeat visit"):
+        outcomes: Counter[tuple[bool, bool]] = Counter()
+        before = proxy.cpu_seconds()
+        for page, requests in loads.items():
+            connections = {
+                host: proxy.connection(host, 443) for host in (page, *(each.host for each in requests))
+            }
+            assert _get(connections[page], "/", NAVIGATION)[0] == 200
+            refused = set()
+            for host, path, destination in requests:
+                try:
+                    headers = subrequest(destination, f"https://{page}/")
+                    status = 403 if host in refused else _get(connections[host], path, headers)[0]
+                except OSError:
+                    refused.add(host)
+                    status = 403
+                outcomes[host in ad_hosts, status == 200] += 1
+            for connection in connections.values():
+                connection.close()
+        assert proxy.name == "mitmdump" or not outcomes[True, True], "an ad got through"
+        assert outcomes[False, True] > 0.9 * (outcomes[False, True] + outcomes[False, False]), outcomes
+        figures[f"CPU per page load, {visit} (ms)"] = (proxy.cpu_seconds() - before) / len(loads) * 1000
+    return figures
+
+
+def _p99_during(proxy: Running, origins: Origins, work: Callable[[], object]) -> float:
+    worker = threading.Thread(target=work)
+    times = []
+    with closing(proxy.connection("localhost", origins.secure)) as connection:
+        _get(connection, "/files/small.png", _local_asset(origins))
+        worker.start()
+        while worker.is_alive():
+            start = time.perf_counter()
+            _get(connection, "/files/small.png", _local_asset(origins))
+            times.append(time.perf_counter() - start)
+            time.sleep(0.005)
+    return statistics.quantiles(times, n=100)[98] * 1000
+
+
+def latency(proxy: Running, origins: Origins, lab: Lab) -> Figures:
+    command = [
+        "curl",
+        "-sSf",
+        "--http1.1",
+        "--compressed",
+        "-H",
+        "Accept: text/html",
+        "--cacert",
+        str(proxy.ca_file),
+    ]
+    command += ["--noproxy", "", "-x", f"127.0.0.1:{proxy.port}"]
+    command += [f"https://localhost:{origins.secure}/pages/r[1-15]/large.html"]
+
+    def run(arguments: list[str]) -> Callable[[], object]:
+        return lambda: subprocess.run(arguments, env=lab.environment, stdout=subprocess.DEVNULL, check=True)
+
+    figures = {"Small request's p99 beside a 10 MB page (ms)": _p99_during(proxy, origins, run(command))}
+    if proxy.name == "adprune":
+        training = run(lab.adprune("model", "retrain"))
+        figures["Small request's p99 during training (ms)"] = _p99_during(proxy, origins, training)
+    return figures
+
+
+def commands(lab: Lab) -> Figures:
+    def seconds(*arguments: str) -> float:
+        start = time.perf_counter()
+        subprocess.run(lab.adprune(*arguments), env=lab.environment, capture_output=True, check=True)
+        return time.perf_counter() - start
+
+    check = ("check", "https://cdn.example/a.js", "--page", "https://site1.example/")
+    return {
+        "`check` (s)": statistics.median(seconds(*check) for _ in range(7)),
+        "`--help` (s)": statistics.median(seconds("--help") for _ in range(7)),
+    }
