@@ -1,13 +1,17 @@
-"""What the proxy blocked: a recent log, and daily counts that name no site."""
+"""What the proxy blocked: a recent log that can be searched, and hourly counts that name no site."""
 
+import re
+import sqlite3
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from storage.database import Database
+from storage.errors import UserError
 from storage.home import Home
 
 MAX_LOG_ROWS = 1_000_000
+MAX_SEARCH_WORDS = 6
 
 LOG = Database(
     "log.db",
@@ -17,12 +21,24 @@ LOG = Database(
             id INTEGER PRIMARY KEY, time REAL NOT NULL, site TEXT NOT NULL, page TEXT NOT NULL,
             url TEXT NOT NULL, type TEXT NOT NULL, source TEXT NOT NULL, reason TEXT NOT NULL
         );
+        CREATE VIRTUAL TABLE entry_words USING fts5 (
+            words, content = '', detail = none, columnsize = 0, tokenize = ascii
+        );
         CREATE TABLE counts (
             hour INTEGER NOT NULL, source TEXT NOT NULL, count INTEGER NOT NULL, PRIMARY KEY (hour, source)
         ) WITHOUT ROWID
         """
     ],
 )
+
+
+def _bare(column: str) -> str:
+    """Without scheme and query. A query is mostly random numbers, which would double the index."""
+    start = f"instr({column}, '://') + 3"
+    return f"substr({column}, {start}, instr({column} || '?', '?') - ({start}))"
+
+
+_WORDS = f"{_bare('page')} || ' ' || {_bare('url')} || ' ' || type || ' ' || reason || ' source0' || source"
 
 
 class Entry(NamedTuple):
@@ -36,32 +52,95 @@ class Entry(NamedTuple):
     reason: str
 
 
+def _erase(db: sqlite3.Connection, condition: str, *values: object) -> int:
+    db.execute(
+        f"INSERT INTO entry_words (entry_words, rowid, words) SELECT 'delete', id, {_WORDS} FROM entries "
+        f"WHERE {condition}",
+        values,
+    )
+    return db.execute(f"DELETE FROM entries WHERE {condition}", values).rowcount
+
+
 def add_entries(home: Home, entries: Iterable[Entry], counts: Counter[tuple[int, str]]) -> None:
     """`counts` is by hour since the epoch and source. It includes what was too private for an entry."""
     with LOG.open(home) as db:
-        db.executemany("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", entries)
+        db.execute("PRAGMA synchronous = NORMAL")
+        db.execute("BEGIN IMMEDIATE")
+        last = db.execute("SELECT coalesce(max(id), 0) FROM entries").fetchone()[0]
+        added = db.executemany("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", entries).rowcount
+        db.execute(
+            f"INSERT INTO entry_words (rowid, words) SELECT id, {_WORDS} FROM entries WHERE id > ?", (last,)
+        )
         db.executemany(
             "INSERT INTO counts VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count",
             [(*key, count) for key, count in counts.items()],
         )
-        db.execute("DELETE FROM entries WHERE id <= (SELECT max(id) FROM entries) - ?", (MAX_LOG_ROWS,))
+        _erase(db, "id <= ?", last + added - MAX_LOG_ROWS)
+
+
+def search_log(
+    home: Home, search: str = "", source: str = "", before: int | None = None, limit: int = 50
+) -> list[tuple[int, Entry]]:
+    """Newest first, with ids for `before`. If the words match nothing whole, the last may be unfinished."""
+    words = [f'"{word}"' for word in re.findall(r"[^\W_]+", re.sub(r"\w+://|\?\S*", " ", search))]
+    sources = [f'"source0{source}"'] if source.isalnum() else []
+    values = {
+        "before": before or 2**62,
+        "limit": limit,
+        "words": " ".join(sources + words[:MAX_SEARCH_WORDS]),
+    }
+    matching = "SELECT rowid FROM entry_words WHERE entry_words MATCH :words"
+    with LOG.open(home) as db:
+
+        def find(chosen: str) -> list[tuple[int, Entry]]:
+            rows = db.execute(f"SELECT * FROM entries WHERE {chosen} ORDER BY id DESC LIMIT :limit", values)
+            return [(row[0], Entry(*row[1:])) for row in rows]
+
+        if not values["words"]:
+            return find("id < :before")
+        chosen = f"id IN ({matching} AND rowid < :before ORDER BY rowid DESC LIMIT :limit)"
+        if (found := find(chosen)) or not words or (before and db.execute(matching, values).fetchone()):
+            return found
+        values["words"] = f"{values['words']}*"
+        return find(chosen)
+
+
+def counts_since(home: Home, start: float) -> list[tuple[int, str, int]]:
+    """The hour since the epoch, the verdicts' source, and how many were blocked."""
+    with LOG.open(home) as db:
+        return db.execute("SELECT * FROM counts WHERE hour >= ?", (int(start // 3600),)).fetchall()
+
+
+def _scrub(db: sqlite3.Connection) -> bool:
+    """The index keeps deleted words until it is merged, and the journal keeps old pages until it is emptied."""
+    db.execute("INSERT INTO entry_words (entry_words) VALUES ('optimize')")
+    db.commit()
+    db.execute("VACUUM")
+    return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
 
 
 def expire_log(home: Home, before: float) -> None:
     with LOG.open(home) as db:
-        db.execute(
-            """DELETE FROM entries WHERE id < coalesce(
-                (SELECT id FROM entries WHERE time >= ? ORDER BY id LIMIT 1), 1 << 62)""",
-            (before,),
-        )
+        db.execute("DELETE FROM counts WHERE hour < ?", (int(before // 3600),))
+        if _erase(db, "time < ?", before):
+            _scrub(db)
 
 
 def forget_log(home: Home, site: str | None) -> None:
-    """Erase every entry, or every one that mentions `site`, from the file and its journal."""
+    """Erase everything, or every entry that mentions `site`, from the file and its journal."""
     with LOG.open(home) as db:
-        db.execute(
-            "DELETE FROM entries WHERE ?1 IS NULL OR instr(page, ?1) OR instr(url, ?1) OR instr(reason, ?1)",
-            (site,),
-        )
-        db.commit()
-        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        if site is None:
+            db.execute("INSERT INTO entry_words (entry_words) VALUES ('delete-all')")
+            db.execute("DELETE FROM entries")
+            db.execute("DELETE FROM counts")
+        else:
+            # Forgetting t.co leaves reddit.com alone.
+            mention = re.compile(rf"(?:(?<![a-z0-9-])|%2f){re.escape(site)}(?![a-z0-9-])", re.IGNORECASE)
+            db.create_function("mentions", 1, lambda text: bool(mention.search(text)))
+            text = "page || ' ' || url || ' ' || reason"
+            _erase(db, f"instr({text}, ?) AND mentions({text})", site)
+        is_clean = _scrub(db)
+    for damaged in home.data.glob(f"{LOG.name}.damaged-*"):
+        damaged.unlink()
+    if not is_clean:
+        raise UserError(f"Another adprune command is reading {LOG.name}. Try again when it has finished.")

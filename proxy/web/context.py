@@ -36,5 +36,12 @@ def done(text: str, is_error: bool = False, to: str = "") -> Response:
     """Ends a change: back to the page that the form was on, which says what happened."""
     shared().notices.append(Notice(text, is_error))
     came_from = request.referrer or ""
-    back = came_from if came_from.startswith(request.url_root) else url_for("overview.show")
+    back = came_from if came_from.startswith(request.url_root) else url_for("owner.overview.show")
     return current_app.make_response(redirect(to or back, 303))
+
+
+def take_notices() -> list[Notice]:
+    notices = shared().notices
+    taken = list(notices)
+    notices.clear()
+    return taken

@@ -14,7 +14,8 @@ INTERNAL_ORIGIN = f"https://{INTERNAL_HOST}"
 COOKIE_SECONDS = 400 * 86400
 POLICY = (
     "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
-    f"connect-src 'self' {INTERNAL_ORIGIN}; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    f"connect-src 'self' http://{INTERNAL_HOST} {INTERNAL_ORIGIN}; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 _DEFAULT_HEADERS = {
     "Cache-Control": "no-store",
@@ -52,11 +53,13 @@ def proxy_address() -> str:
     return f"[{address}]:{state().port}" if ":" in address else f"{address}:{state().port}"
 
 
+def own_hosts() -> set[str]:
+    return {INTERNAL_HOST, proxy_address(), f"localhost:{state().port}", f"127.0.0.1:{state().port}"}
+
+
 def check_request() -> None:
     """For every request, the bar's too."""
-    port = state().port
-    is_known = is_internal() or request.host in (proxy_address(), f"localhost:{port}", f"127.0.0.1:{port}")
-    if not is_known or is_internal() != (request.environ["SERVER_NAME"] == INTERNAL_HOST):
+    if request.host not in own_hosts() or is_internal() != (request.environ["SERVER_NAME"] == INTERNAL_HOST):
         abort(421, "adprune does not answer under this name.")
     if is_guest() and request.blueprint != "setup" and request.endpoint != "static":
         abort(403, "The dashboard opens only on the machine that runs adprune.")
@@ -85,6 +88,10 @@ def sign_in(response: Response) -> Response:
         name, value, COOKIE_SECONDS, path=path, secure=is_internal(), httponly=True, samesite="Lax"
     )
     return response
+
+
+def renew_cookie(response: Response) -> Response:
+    return sign_in(response) if is_signed_in() else response
 
 
 def require_owner() -> Response | None:

@@ -1,10 +1,14 @@
-"""Trades a one-time ticket for the owner's cookie."""
+"""What a one-time ticket buys: the owner's cookie, or the proxy's end."""
 
-from flask import Blueprint, Response, make_response, render_template, request
+import signal
+import threading
+
+from flask import Blueprint, Response, abort, make_response, render_template, request
 
 from proxy.setup.sign_in import issue_ticket, redeem_ticket
 from proxy.web.context import shared, state
 from proxy.web.guards import INTERNAL_ORIGIN, is_internal, sign_in
+from proxy.web.setup import check_path
 
 pages = Blueprint("signing_in", __name__)
 
@@ -19,10 +23,20 @@ def redeem() -> Response:
     if is_internal():
         return sign_in(make_response(render_template("signing_in.html", destination=destination)))
     # If this browser turns out to use the proxy, it signs in where the bar's links lead, too.
+    is_own_page = destination.startswith("/")
     page = render_template(
         "signing_in.html",
-        destination=shared().keys.loopback_root + destination,
+        destination=shared().keys.loopback_root + (destination if is_own_page else "/"),
         onward=issue_ticket(home, INTERNAL_ORIGIN, destination).link,
-        probe=f"{INTERNAL_ORIGIN}/setup/check/{state().authority.certificate.serial_number:x}",
+        probe=INTERNAL_ORIGIN + check_path(),
     )
     return sign_in(make_response(page))
+
+
+@pages.post("/stop")
+def stop() -> str:
+    if not redeem_ticket(state().home, request.args.get("ticket", "")):
+        abort(403, "Run `adprune stop`.")
+    # As Ctrl-C does, once this answer has left. Windows has no other way to end a process in good order.
+    threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+    return "Stopping."
