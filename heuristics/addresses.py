@@ -45,6 +45,10 @@ class Address:
         return self.host + self.path.rstrip("/")
 
     @property
+    def without_query(self) -> "Address":
+        return Address(self.url.partition("?")[0])
+
+    @property
     def extension(self) -> str:
         name, _, extension = self.path.rpartition("/")[2].rpartition(".")
         return extension.lower() if name else ""

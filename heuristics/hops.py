@@ -10,6 +10,7 @@ import turbohtml
 from learner.urls import parse_url, site_of
 
 MAX_HOPS = 8
+MAX_TAGS = 60_000
 # A page that waits longer, or says more, is there to be read.
 _LONGEST_REFRESH_SECONDS = 15
 _LONGEST_WAYSTATION_TEXT = 600
@@ -55,11 +56,12 @@ class Response(NamedTuple):
         return header.get_content_charset()
 
     def document(self) -> turbohtml.Document:
-        """The body, decoded and parsed as a browser would."""
+        """The body, decoded and parsed as a browser would, up to `MAX_TAGS`."""
+        body = b"<".join(self.body.split(b"<", MAX_TAGS)[:MAX_TAGS])
         try:
-            return turbohtml.parse(self.body, encoding=self.charset, positions=False)
+            return turbohtml.parse(body, encoding=self.charset, positions=False)
         except (LookupError, ValueError):  # browsers ignore a charset that they do not know
-            return turbohtml.parse(self.body, positions=False)
+            return turbohtml.parse(body, positions=False)
 
 
 type Fetch = Callable[[str], Response]

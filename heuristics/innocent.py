@@ -68,9 +68,26 @@ class Redirector:
         return len({destination.site for destination in self.destinations}) > 1
 
     @cached_property
+    def _is_named_as_an_exit(self) -> bool:
+        return bool(self.links[0].address.without_query.words & _EXIT_WORDS)
+
+    @cached_property
+    def advertisers(self) -> set[str]:
+        """The sites that its paid links spell out. Through `/out`, a bare picture may be a photo credit."""
+        return {
+            link.address.written_destination.site
+            for link in self.links
+            if link.address.written_destination and link.looks_paid
+            if link.is_sponsored or link.weight >= CLEAR or not self._is_named_as_an_exit
+        }
+
+    @cached_property
     def wraps_editorial_links(self) -> bool:
         """For a subtree whose links spell out their destinations."""
-        if any(link.weight == 0 for link in self.links) or self.links[0].address.words & _EXIT_WORDS:
+        plain = [link for link in self.links if not link.looks_paid]
+        if plain and self._is_named_as_an_exit:
+            return True
+        if any(link.weight == 0 and (link.in_running_text or not self.looks_paid) for link in plain):
             return True
         cited = (link.address.written_destination for link in self.links if link.in_running_text)
         return len({destination.site for destination in cited if destination}) >= _MANY_SOURCES
@@ -87,7 +104,7 @@ class Redirector:
         if 2 * sum(link.in_running_text for link in self.links) <= len(self.links):
             return False
         documents = sum(destination.reads_like_a_document for destination in self.destinations)
-        return bool(address.words & _EXIT_WORDS) or (self.fans_out and 2 * documents > len(self.destinations))
+        return self._is_named_as_an_exit or (self.fans_out and 2 * documents > len(self.destinations))
 
 
 def is_forwarder(address: Address) -> bool:

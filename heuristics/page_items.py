@@ -13,12 +13,11 @@ import turbohtml
 from bs4 import BeautifulSoup, UnusualUsageWarning
 from bs4.element import Tag
 
-from heuristics.hops import Response
+from heuristics.hops import MAX_TAGS, Response
 from heuristics.places import Place, attribute, in_running_text
 from learner.urls import Url, parse_url
 from storage.pages import Link, Page
 
-MAX_TAGS = 60_000
 MAX_ITEMS = 2000
 MAX_URL_CHARACTERS = 2048
 MAX_TEXT_CHARACTERS = 100_000
@@ -89,7 +88,10 @@ class ParsedPage:
 def soup_of(document: turbohtml.Document) -> Iterator[BeautifulSoup]:
     """Python's own parser leaves tags open, and an unclosed ad would swallow the story. So it reads a tidy copy."""
     with _ONE_AT_A_TIME:
-        markup = "<".join(document.remove("style, template, svg").html.split("<", MAX_TAGS)[:MAX_TAGS])
+        tags = document.remove("style, template, svg").html.split(
+            "<", 2 * MAX_TAGS
+        )  # now with their end tags
+        markup = "<".join(tags[: 2 * MAX_TAGS])
         soup = BeautifulSoup(markup, "html.parser", multi_valued_attributes=None)
         yield soup
         soup.clear(decompose=True)

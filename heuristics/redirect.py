@@ -47,16 +47,11 @@ class Redirect:
         subtrees: defaultdict[str, list[SiteLink]] = defaultdict(list)
         for link in links:
             subtrees[subtree_of(link)].append(link)
-        advertisers = {
-            link.address.written_destination.site
-            for link in links
-            if link.address.written_destination and (link.is_sponsored or link.weight >= CLEAR)
-        }
         findings = {}
         for siblings in subtrees.values():
             redirector = Redirector(siblings, [])
             for link in siblings:
-                if finding := self._at_sight(link, redirector, advertisers):
+                if finding := self._at_sight(link, redirector):
                     findings[link.url] = finding
         self._prober.probe(link for link in links if link.url not in findings)
         for siblings in subtrees.values():
@@ -65,14 +60,14 @@ class Redirect:
             for link in siblings:
                 if link.url not in findings:
                     findings[link.url] = self._from_probes(link, redirector)
-            _spare_the_unknown(siblings, findings)
+            _spare_the_innocent(siblings, findings)
         if self._is_walled(links):
             for link in links:
                 if link.is_first_party and not link.is_sponsored:
                     findings[link.url] = WALLED
         return findings
 
-    def _at_sight(self, link: SiteLink, redirector: Redirector, advertisers: set[str]) -> Finding | None:
+    def _at_sight(self, link: SiteLink, redirector: Redirector) -> Finding | None:
         address = link.address
         if finding := listed(self._lists, link.url, link.page, "link"):
             return finding
@@ -91,7 +86,7 @@ class Redirect:
         if destination := address.written_destination:
             is_shared = not link.is_first_party and address.words & _SHARING and link.weight < DECLARED
             if not is_shared and destination.site not in (self._site, address.site):
-                return self._by_written_destination(link, destination, redirector, advertisers)
+                return self._by_written_destination(link, destination, redirector)
             if is_shared or (link.weight < CLEAR and not link.is_first_party):
                 return Finding("ok", "markup", "shares this page, or comes back to it")
         if link.is_first_party:
@@ -107,14 +102,14 @@ class Redirect:
         return None
 
     def _by_written_destination(
-        self, link: SiteLink, destination: Address, redirector: Redirector, advertisers: set[str]
+        self, link: SiteLink, destination: Address, redirector: Redirector
     ) -> Finding | None:
         ad = Finding("ad", "markup", link.with_signs(f"passes the click to {destination.site}"))
         if link.weight >= DECLARED or is_pay_per_click(destination.host, destination.path):
             return ad
         if errand(link) in ("sign-in", "payment") or destination.host in COMMON_GROUND:
             return Finding("ok", "markup", f"a wrapped link to {destination.site}")
-        if destination.site in advertisers and redirector.looks_paid:
+        if destination.site in redirector.advertisers and redirector.looks_paid:
             return ad if link.weight >= CLEAR or self._obstacle(link.url) else None
         if redirector.wraps_editorial_links:
             is_ad = link.weight > CLEAR or "a banner's size" in link.signs
@@ -172,10 +167,23 @@ class Redirect:
         return len(asked) >= 3 and len(ends) == 1 and ends.total() == len(asked) and 2 * plain >= len(asked)
 
 
-def _spare_the_unknown(siblings: list[SiteLink], findings: dict[str, Finding]) -> None:
-    """A few ads among many plain links that could not be judged would teach the tree to remove them all."""
+def _spare_the_innocent(siblings: list[SiteLink], findings: dict[str, Finding]) -> None:
+    """Where paid and editorial links share a subtree, too many ad labels would teach the tree to remove them all."""
     ads = [link for link in siblings if findings[link.url].label == "ad"]
-    plain = sum(findings[link.url].label == "unknown" and not link.looks_paid for link in siblings)
-    if plain > 2 * len(ads):
+    unknown = sum(findings[link.url].label == "unknown" and not link.looks_paid for link in siblings)
+    wrapped = sum(
+        findings[link.url].label == "ok" and bool(link.address.written_destination) for link in siblings
+    )
+    if wrapped:
+        # Each advertiser's first link, then each one's second: the tree tells them apart by destination.
+        turns: Counter[str] = Counter()
+        order = {}
         for link in ads:
-            findings[link.url] = Finding("unknown", "markup", "paid for, but among links that may not be")
+            destination = link.address.written_destination or link.address
+            order[link.url] = turns[destination.site]
+            turns[destination.site] += 1
+        surplus = sorted(ads, key=lambda link: order[link.url])[max(1, wrapped // 2) :]
+    else:
+        surplus = ads if unknown > 2 * len(ads) else []
+    for link in surplus:
+        findings[link.url] = Finding("unknown", "markup", "paid for, but among links that may not be")

@@ -83,8 +83,7 @@ class ResourceLabeller:
             return Finding("ok", "markup", "inside a link that is no ad")
         if resource.type in ("stylesheet", "font") or address.host in PAGE_PARTS:
             return Finding("ok", "markup", "a part of the page's design")
-        bare = Address(address.url.partition("?")[0])
-        words = address.words if is_own else bare.words | bare.host_words
+        words = address.words if is_own else address.without_query.words | address.host_words
         on_ad_server = self._server(address, resource.page) in self._ad_servers
         is_library = _LIBRARY.search(address.path) or (on_ad_server and _LIBRARY_FOLDER.search(address.path))
         if is_library and resource.type not in _PICTURES and not words & AD_WORDS:
@@ -114,11 +113,20 @@ class ResourceLabeller:
         """Keep the tree from spreading an ad's label over the innocent things that lie beside it."""
         pairs = list(zip(resources, findings, strict=True))
         counts = Counter((_folder(resource.address), finding.label) for resource, finding in pairs)
+        stems = {
+            (_folder(resource.address), _stem(resource.address))
+            for resource, finding in pairs
+            if finding.label == "ok"
+        }
         listed_sites = {resource.address.site for resource, finding in pairs if finding.source == "list"}
         protected = []
         for resource, finding in pairs:
             folder = _folder(resource.address)
-            is_shared = 0 < counts[folder, "ok"] < 2 * counts[folder, "ad"]
+            stem = _stem(resource.address)
+            stands_apart = (
+                stem and (folder, stem) not in stems and counts[folder, "ok"] >= 2 * counts[folder, "ad"]
+            )
+            is_shared = counts[folder, "ok"] and not stands_apart
             if (
                 finding.label == "ad"
                 and finding.source != "list"
@@ -131,6 +139,12 @@ class ResourceLabeller:
                 finding = Finding("ok", "list", "the lists block its neighbours and pass it")
             protected.append(finding)
         return protected
+
+
+def _stem(address: Address) -> str:
+    """The word that starts a file's name, as in `banner-12.png`."""
+    found = re.match(r"[a-z]{2,}(?=[-_])|[a-f]*[g-z][a-z]*(?=\d+\.)", address.path.rpartition("/")[2].lower())
+    return found[0] if found else ""
 
 
 def _folder(address: Address) -> str:

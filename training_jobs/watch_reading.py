@@ -9,7 +9,7 @@ import turbohtml
 from bs4.element import NavigableString, Tag
 
 from heuristics.addresses import Address, vocabulary
-from heuristics.hops import Refused, Response, follow
+from heuristics.hops import MAX_TAGS, Refused, Response, follow
 from heuristics.innocent import is_wall
 from heuristics.page_items import base_of, soup_of, title_of, urls_of
 from heuristics.places import Place, attribute
@@ -53,8 +53,8 @@ class Reading(NamedTuple):
 def read_watched_page(fetcher: Fetcher, watch: Watch) -> Reading:
     """Raises `Refused`, whose words are for the user."""
     response = _fetch(fetcher, watch.url)
-    if not response.complete:
-        raise Refused(f"it is longer than {MAX_PAGE_BYTES:,} bytes")
+    if not response.complete or response.body.count(b"<") >= MAX_TAGS:
+        raise Refused(f"it has more than {MAX_PAGE_BYTES:,} bytes or {MAX_TAGS:,} tags")
     if response.is_html:
         reading = _read_html(response, watch)
     elif re.search("text/|json|xml", response.headers["content-type"]):

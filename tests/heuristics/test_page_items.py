@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from heuristics.hops import Response
+from heuristics.hops import MAX_TAGS, Response
 from heuristics.page_items import MAX_ITEMS, parse_page
 from heuristics.places import MAX_PLACE_DEPTH
 from tests.heuristics.fake_web import FakeWeb, page
@@ -48,6 +48,10 @@ def test_links_and_depth_are_limited():
     found = page("<div class=ad>" * 5000 + "".join(f"<a href=/{n}>x</a>" for n in range(2 * MAX_ITEMS)))
     assert len(found.items) == MAX_ITEMS
     assert len(found.items[0].place.path) == MAX_PLACE_DEPTH
+
+
+def test_tags_are_limited():
+    assert [item.text for item in page(f"<a href=/a>A</a>{'<br>' * MAX_TAGS}<a href=/b>B</a>").items] == ["A"]
 
 
 PIECES = """<a href=" <img src=" "> <div class=ad> </div> <iframe src=" <base href=" // http:// https://x.example/

@@ -77,6 +77,7 @@ def test_a_redirect_to_a_third_party_is_an_ad(link, markup):
         ("/r?u=https://shop{n}.example/", BANNER, ROBOTS),
         ("/r?u=https://shop{n}.example/", PICTURE, SHOP),
         ("/r?u=https://shop{n}.example/", SIDEBAR, SHOP),
+        ("/out?url=https://shop{n}.example/", PICTURE, SHOP),
         ("/adclick?u=https://shop{n}.example/", PROSE, SHOP),
         ("/click?id={n}&url=https://shop.example/", BARE, SHOP),
         ("/click?id={n}&url=https://shop{n}.example/", BARE, SHOP),
@@ -168,7 +169,11 @@ def test_an_innocent_redirect_is_no_ad(link, destination, count, markup):
         ("/download/{n}", BANNER, "https://edge.example/o/{n}"),
         ("/donate?c={n}", BANNER, "https://giving.example/c/{n}"),
         ("/recipes/{n}", BANNER, "https://kitchen.example/recipes/{n}"),
-        ("/out?url=https://paper{n}.example/", PICTURE, ARTICLE),
+        (
+            "/out?url=https://paper{n}.example/",
+            PICTURE + PROSE.replace("{url}", "/out?url=https://x.example/"),
+            ARTICLE,
+        ),
         ("https://paper.example/{n}", '<div class="header shadow download no-ads">' + BARE + "</div>", 200),
         ("https://paper.example/{n}", '<div class="ad-layout"><h1>Title</h1>' + BARE + "</div>", 200),
         ("https://paper.example/{n}", "<div><h3>Sponsored</h3><p>x</p><h3>More</h3>" + BARE + "</div>", 200),
@@ -193,6 +198,22 @@ def test_a_wrapper_that_carries_both_keeps_its_editorial_links():
     )
     assert labels == {"ok"}
     assert [label.label for label in web.labels if label.url.endswith(paid)] == ["ad"]
+
+
+@pytest.mark.parametrize(("markup", "shop"), [(BARE, "other"), (PROSE, "shop")])
+def test_text_ads_follow_the_banners_of_their_redirector(markup, shop):
+    html = "".join(
+        PICTURE.format(url=f"/r?u=https://shop{n}.example/a", n=n)
+        + markup.format(url=f"/r?u=https://{shop}{n}.example/b")
+        for n in range(6)
+    )
+    assert set(FakeWeb({r"/r\?u=(.*)": r"\1"}).label(html).values()) == {"ad"}
+
+
+def test_paid_links_never_outnumber_the_editorial_ones_in_a_shared_wrapper():
+    paid = "".join(SPONSORED.format(url=f"/out?url=https://shop{n % 3}.example/{n}") for n in range(40))
+    _, web = labels_for("/out?url=https://paper{n}.example/", PROSE, ARTICLE, extra=paid)
+    assert sum(label.label == "ad" for label in web.labels) == 6
 
 
 @pytest.mark.parametrize("outcome", [429, 503, 404, Refused("timed out"), ROBOTS])

@@ -5,6 +5,7 @@ from email import message_from_bytes, policy
 import pytest
 from aiosmtpd.controller import Controller
 
+from heuristics.hops import MAX_TAGS
 from storage.errors import UserError
 from storage.watches import list_watches, mark_changes_seen, recent_changes
 from training_jobs.manners import Manners
@@ -12,6 +13,7 @@ from training_jobs.mock_sites import MockSites
 from training_jobs.mock_web import Reply, redirect
 from training_jobs.notify import notify
 from training_jobs.watch_checks import WatchChecker, send_alerts
+from training_jobs.watch_reading import MAX_LINES
 from webwatcher.addresses import no_ads
 from webwatcher.watches import add_watch, remove_watch
 
@@ -147,6 +149,11 @@ def test_a_selector_narrows_a_watch(install, check):
     assert states(check(*pages, "<p>Gone", selector="#price")) == "first same changed failed"
     with pytest.raises(UserError, match="not a CSS selector"):
         add_watch(install.home, URL, "p[")
+
+
+@pytest.mark.parametrize("page", ["<br>" * MAX_TAGS, "<p>x" * (MAX_LINES + 1)], ids=["tags", "lines"])
+def test_an_oversized_page_is_refused_not_half_watched(check, page):
+    assert "more than" in check(page)[0].text
 
 
 def test_plain_text_can_be_watched(check):
