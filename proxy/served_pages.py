@@ -90,6 +90,10 @@ class ServedPages:
         exact = self._pages.get(referrer) if len(referrer) > len(origin) + 1 else None
         return exact or self._latest.get(origin)
 
+    def recent(self, limit: int) -> list[ServedPage]:
+        with self._lock:
+            return [page for page in reversed(self._pages.values()) if page.is_top_level][:limit]
+
     def clear(self) -> None:
         with self._lock:
             self._pages.clear()

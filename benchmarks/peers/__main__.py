@@ -2,7 +2,6 @@
 
 import argparse
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections import defaultdict
@@ -34,13 +33,7 @@ def measure(data: Path, folder: Path, wanted: list[str], names: list[str]) -> Ta
             table[row][name] = figure
 
     lab = Lab(folder, data / "lists" / "easylist-2024-10.txt")
-    traffic.write_labels(data, folder / "labels.jsonl")
-    subprocess.run(
-        lab.adprune("import", "labels", folder / "labels.jsonl"),
-        env=lab.environment,
-        stdout=sys.stderr,
-        check=True,
-    )
+    traffic.train(lab, data)
     loads, ad_hosts = traffic.page_loads(data)
     with closing(Origins(folder, data, ["*.replay.example"])) as origins:
         for name in names:

@@ -1,13 +1,15 @@
 """The recorded requests, as labels to train on and as page loads to replay."""
 
-import json
 import random
+import subprocess
+import sys
 from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.peers.proxies import Lab
 from learner.urls import parse_url, site_of
-from storage.records import read_records
+from storage.records import read_records, write_records
 
 TRAINED_SITES = 1000
 REPLAYED_SITES = 60
@@ -32,8 +34,8 @@ def _stand_in(host: str) -> str:
     return f"h{host.replace('.', '-').replace('_', '-')[-60:]}.replay.example"
 
 
-def write_labels(data: Path, path: Path) -> None:
-    """Every recorded label, and more sites' worth until there are a thousand."""
+def train(lab: Lab, data: Path) -> None:
+    """On every recorded label, and more sites' worth until there are a thousand."""
     records = [record for _, record in read_records(data / "requests.jsonl.gz")]
     sites = {site_of(url.hostname) for record in records if (url := parse_url(record["page"]))}
     pages = ["https://localhost/", *(f"https://site{n}.example/" for n in range(TRAINED_SITES - len(sites)))]
@@ -43,7 +45,10 @@ def write_labels(data: Path, path: Path) -> None:
             records.append(
                 {"url": f"{page}news/{n % 5}/story-{n}", "page": page, "type": "link", "label": "ok"}
             )
-    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    write_records(labels := lab.folder / "labels.jsonl", records)
+    subprocess.run(
+        lab.adprune("import", "labels", labels), env=lab.environment, stdout=sys.stderr, check=True
+    )
 
 
 def page_loads(data: Path) -> tuple[dict[str, list[Replayed]], list[str]]:
