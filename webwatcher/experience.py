@@ -73,6 +73,8 @@ class Recollection(NamedTuple):
     near_pages: Tally
     near_links: Tally
     alike_pages: Tally
+    next_click: Tally
+    later_clicks: Tally
     arrivals: dict[int, float]
     """Where tours with this goal, or nearly this one, found it."""
 
@@ -85,6 +87,9 @@ class Experience:
         self.links = Tally.of(record.links, record.clicks)
         self.pages = Tally.of(self.targets, record.clicks)
         self.ignored = Tally.of(record.links, record.ignored)
+        ends = np.stack([self.links.keys >> 32, self.links.keys & 0xFFFFFFFF])
+        self.walked = np.unique(np.concatenate([ends.ravel(), [1 << 62]]))
+        self.leaves, self.enters = self.walked.searchsorted(ends)
 
     def recall(self, goal: Goal, bearings: Bearings) -> Recollection:
         record, own = self.record, self.goals.get(goal_key(goal))
@@ -104,8 +109,23 @@ class Experience:
             Tally.of(self.targets[near], record.clicks[near] * nearness),
             Tally.of(record.links[near], record.clicks[near] * nearness),
             Tally.of(self.targets[alike], record.clicks[alike] * likeness),
+            *self._prospects(bearings, mine),
             dict(zip(ends.keys[:-1].tolist(), ends.sums[:-1].tolist(), strict=True)),
         )
+
+    def _prospects(self, bearings: Bearings, own_rows: Ints) -> tuple[Tally, Tally]:
+        """From each page, the chance that people's usual clicks come near the goal: at once, and soon after."""
+        clicks = self.links.sums.copy()
+        clicks[self.links.keys.searchsorted(self.record.links[own_rows])] -= self.record.clicks[own_rows]
+        clicks, size = np.maximum(clicks, 0), len(self.walked)
+        chances = clicks / (np.bincount(self.leaves, clicks, size) + 3)[self.leaves]
+        is_it, _, leads_to_it, follows_it, _ = bearings.tables[:, self.walked % bearings.tables.shape[1]]
+        values = [is_it + leads_to_it + 0.3 * follows_it]
+        for _ in range(3):
+            values.append(
+                np.bincount(self.leaves, chances * values[-1][self.enters], size).astype(np.float32)
+            )
+        return Tally(self.walked, values[1]), Tally(self.walked, values[2] + values[3])
 
     def _rows(self, goals: Mapping[int, float]) -> tuple[Ints, Floats]:
         """The rows of these goals, and each row's goal's weight. A much-toured goal does not drown the rest."""
@@ -125,6 +145,8 @@ class Experience:
         ignored = np.maximum(self.ignored.at(links) - recalled.own_ignored.at(links), 0)
         near = recalled.near_pages.at(choices.ids)
         return {
+            "next_click_nears": np.sqrt(recalled.next_click.at(choices.ids)),
+            "later_clicks_near": np.sqrt(recalled.later_clicks.at(choices.ids)),
             "link_clicks": np.log1p(clicks),
             "link_share": np.log((clicks + 0.5) / (clicks.mean() + 0.5)),
             "page_clicks": np.log1p(arrivals),

@@ -29,13 +29,17 @@ _LOOKAHEAD = {
     "share_two_steps_away": 0.0,
     "best_onward_words": 1.0,
     "mean_onward_words": 0.0,
-    "shares_links": 0.0,
+    "shares_links": 0.5,
+    "cited_together": 0.5,
+    "cited_unusually": 0.0,
 }
 _LIKE_GOALS = {
     "near_goal_clicks": 0.15,
     "near_goal_share": 0.0,
     "near_goal_link_clicks": 0.1,
     "alike_goal_clicks": 0.4,
+    "next_click_nears": 0.3,
+    "later_clicks_near": 0.3,
 }
 _ANY_GOAL = {
     "known": -0.7,
@@ -46,13 +50,26 @@ _ANY_GOAL = {
     "position": -0.3,
     "log_position": -0.2,
     "visited": -1.5,
+    "like_here": 0.0,
     "link_clicks": 0.0,
     "link_share": 0.4,
     "page_clicks": 0.1,
     "ignored": -0.7,
 }
 # The same for every link of a page, so only the network can use them.
-_SITUATION = dict.fromkeys(("link_count", "steps", "here_holds_words", "best_context", "best_approach"), 0.0)
+_SITUATION = dict.fromkeys(
+    (
+        "link_count",
+        "steps",
+        "here_holds_words",
+        "best_context",
+        "best_approach",
+        "here_context",
+        "here_approaches",
+        "approach_count",
+    ),
+    0.0,
+)
 
 _PRIOR = _WORDING | _LOOKAHEAD | _LIKE_GOALS | _ANY_GOAL | _SITUATION
 NAMES = tuple(_PRIOR)
@@ -78,8 +95,8 @@ def describe(
         if links := choices.url_terms.get(term):
             url_match[links] += weight
     slots = bearings.tables.shape[1]
-    destination, holds, approaches, leaves = bearings.tables[:, choices.ids % slots]
-    onward = bearings.tables[1:].take(choices.onward.slots, axis=1)
+    destination, holds, approaches, leaves, cited = bearings.tables[:, choices.ids % slots]
+    onward = bearings.tables[1:4].take(choices.onward.slots, axis=1)
     onward_words, two_steps, shared = np.add.reduceat(onward, choices.onward.starts, axis=1)
     out_links = np.exp(choices.standing["out_links"])
     keywords = bearings.keywords.take(choices.keywords.slots) * choices.keyword_weights
@@ -103,6 +120,12 @@ def describe(
         "best_onward_words": np.maximum.reduceat(onward[0], choices.onward.starts),
         "mean_onward_words": np.sqrt(onward_words / out_links),
         "shares_links": np.sqrt(shared / out_links),
+        "cited_together": np.sqrt(cited),
+        "cited_unusually": np.sqrt(cited / np.exp(choices.standing["in_links"] / 2)),
+        "like_here": choices.labels @ choices.here,
+        "here_context": choices.here @ bearings.context,
+        "here_approaches": bearings.tables[2, choices.page % slots],
+        "approach_count": np.log1p(bearings.approach_count),
         "visited": visited,
         "steps": np.log1p(min(steps, 10)),
         "here_holds_words": bearings.tables[1, choices.page % slots],

@@ -14,8 +14,8 @@ SITE_STRENGTH = 10.0
 MAX_LINEAR_CLICKS = 8000
 """A few dozen weights need no more."""
 MIN_NETWORK_CLICKS = 3000
-HIDDEN = 48
-EPOCHS = 8
+HIDDEN = 64
+EPOCHS = 12
 BATCH = 128
 
 

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 import numpy as np
 from numpy.typing import NDArray
 
-from storage.graph import EACH, among, sources_of
+from storage.graph import EACH, among, sources_of, targets_of
 from webwatcher.addresses import host_of
 from webwatcher.meaning import Floats, meanings, unit
 from webwatcher.tours import Goal
@@ -21,6 +21,7 @@ MAX_MATCHES = 1500
 """Of the pages that hold a goal's words, the newest this many are ranked."""
 MAX_DESTINATIONS = 5
 MAX_APPROACHES = 1000
+MAX_CITING_PAGES = 50
 MAX_ONWARD_LINKS = 300
 MAX_REMEMBERED_PAGES = 50_000
 _MAX_SLOTS = 1 << 20
@@ -83,6 +84,7 @@ class Choices:
     """A page's links, whatever the goal. An unknown page has id 0."""
 
     page: int
+    here: Floats
     urls: list[str]
     ids: Ints
     labels: Floats
@@ -108,8 +110,9 @@ class Bearings:
     destinations: dict[int, float]
     """The known pages that may be the goal itself, best first, with how well they match."""
     tables: Floats
-    """Rows: how likely the page is the destination, holds the words, links to it, is linked from it."""
+    """Rows: how far the page is the destination, holds the words, links to it, from it, and beside it."""
     keywords: Floats
+    approach_count: float
 
 
 class Knowledge:
@@ -161,6 +164,7 @@ class Knowledge:
         weights = [part for one in known for part in (np.zeros(1, np.uint32), one.keywords[1::2])]
         return Choices(
             page,
+            meanings([self.pages([page]).get(page, unknown).summary])[0],
             list(anchors),
             np.array(numbers),
             meanings(labels),
@@ -179,7 +183,7 @@ class Knowledge:
         holding = self._search("search", "bm25(search, 5, 2, 1)", terms, goal, MAX_MATCHES)
         destinations = self._destinations(terms, holding, self._search("titles", "rank", terms, goal, 300))
         known = self.pages(destinations)
-        tables, keywords = np.zeros((4, self.slots), np.float32), np.zeros(_WORD_SLOTS, np.float32)
+        tables, keywords = np.zeros((5, self.slots), np.float32), np.zeros(_WORD_SLOTS, np.float32)
         tables[1, np.array(list(holding), np.int64) % self.slots] = list(holding.values())
         odds = np.exp(8 * np.array(list(destinations.values()), np.float32))
         shares = odds / (odds.sum() + np.exp(8 * 0.3))  # the rest is the chance that the goal is not known
@@ -189,13 +193,25 @@ class Knowledge:
                 sources = np.array(sources_of(self.db, page, MAX_APPROACHES), np.int64)
                 tables[2, sources % self.slots] += share
                 tables[3, known[page].targets % self.slots] += share
+                citing = targets_of(self.db, sources[:MAX_CITING_PAGES].tolist()).values()
+                for siblings in citing:
+                    tables[4, np.frombuffer(siblings, np.uint32) % self.slots] += share / len(citing)
                 keywords[known[page].keywords[::2] % _WORD_SLOTS] += (
                     share * known[page].keywords[1::2] / SCALE
                 )
         tables[:, 0] = keywords[0] = 0
         meaning, hint = meanings([goal.keywords, _HINTS[goal.kind]])
         context = unit(0.3 * meaning + shares @ meanings([known[page].summary for page in destinations]))
-        return Bearings(terms, meaning, hint, context.astype(np.float32), destinations, tables, keywords)
+        return Bearings(
+            terms,
+            meaning,
+            hint,
+            context.astype(np.float32),
+            destinations,
+            tables,
+            keywords,
+            float(tables[2].sum()),
+        )
 
     def _weighted(self, terms: frozenset[str]) -> dict[str, float]:
         """Weights that sum to 1. Words such as "of" are too short to have been counted, and weigh little."""

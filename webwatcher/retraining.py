@@ -22,7 +22,7 @@ from webwatcher.meaning import Floats, meanings, unit
 from webwatcher.ranker import Ranker, load_ranker, save_ranker
 from webwatcher.tours import Goal
 
-MAX_TRAINING_CLICKS = 80_000
+MAX_TRAINING_CLICKS = 70_000
 MAX_TRAINING_GOALS = 2000
 MAX_CLICKS_A_GOAL = 50
 """These bound the fitting. Every click is still counted in the ranker's experience."""
