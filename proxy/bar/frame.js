@@ -21,7 +21,6 @@ let busyTimer;
 let recountTimer;
 let recountMs = FIRST_RECOUNT_MS;
 let seenSince = Infinity;
-const drawn = {};
 
 function post(path, fields = {}) {
   return fetch(`/bar/frame/${path}`, {method: "POST", body: new URLSearchParams({token, ...fields}), keepalive: true});
@@ -32,13 +31,20 @@ function tellSize(again = false) {
   if (again || size !== toldSize) port.postMessage({size: (toldSize = size)});
 }
 
+// What has not changed stays, so that progress does not swallow a click or interrupt a screen reader.
 function draw(id, html) {
-  if (drawn[id] === html) return;
   const part = byId(id);
-  const hadFocus = document.hasFocus() && part.contains(document.activeElement);
-  const focused = document.activeElement.id;
-  part.innerHTML = drawn[id] = html;
-  if (hadFocus) (byId(focused) ?? part).focus({preventScroll: true});
+  const focused = document.activeElement;
+  const fresh = Object.assign(document.createElement("div"), {innerHTML: html});
+  showExpanded(fresh);
+  const old = [...part.children];
+  for (const child of [...fresh.children]) {
+    const shown = old.shift();
+    if (!shown) part.append(child);
+    else if (!shown.isEqualNode(child)) shown.replaceWith(child);
+  }
+  for (const child of old) child.remove();
+  if (!focused.isConnected && document.hasFocus()) (byId(focused.id) ?? part).focus({preventScroll: true});
 }
 
 function say({note, problem}) {
@@ -46,8 +52,8 @@ function say({note, problem}) {
   byId("said").className = problem ? "problem" : "";
 }
 
-function showExpanded() {
-  for (const button of byId("strip").querySelectorAll("[aria-expanded]")) {
+function showExpanded(strip) {
+  for (const button of strip.querySelectorAll("[aria-expanded]")) {
     button.ariaExpanded = button.dataset.panel === panel;
   }
 }
@@ -64,7 +70,6 @@ async function refresh(fields = {}) {
   draw("strip", answer.strip);
   if (panel) draw("panel", answer.panel);
   byId("tab").classList.toggle("has-news", !!byId("open-changes"));
-  showExpanded();
   if (JSON.stringify(answer.eyes) !== toldEyes) {
     toldEyes = JSON.stringify(answer.eyes);
     port.postMessage({eyes: answer.eyes});
@@ -97,7 +102,7 @@ function closePanel() {
   clearTimeout(busyTimer);
   byId("sheet").hidden = true;
   draw("panel", "");
-  showExpanded();
+  showExpanded(byId("strip"));
   tellSize();
   if (hadFocus) (byId(opener) ?? byId("strip").querySelector("button"))?.focus();
 }

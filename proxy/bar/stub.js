@@ -3,14 +3,14 @@
 // Pages get this file without its indentation and whole-line comments.
 document.currentScript.remove();
 if (top === window && window.toolbar?.visible !== false) {
-  const BAR = "https://adprune.internal", WIDTH = 800, HEIGHT = 52, EDGE = 22;
+  const BAR = "https://adprune.internal", WIDTH = 840, HEIGHT = 44, EDGE = 22, MAX_RETURNS = 5;
   const EYES = "data-adprune-eyes";
   const CONTROLS = "a[href],button,input,select,textarea,summary,iframe,video[controls],[contenteditable]," +
     "[onclick],[role=button],[role=link],[role=tab],[role=menuitem],[role=slider]";
   const address = (url) => url.split("#")[0];
   const served = address(performance.getEntriesByType("navigation")[0]?.name || location.href);
   const host = document.createElement("adprune-bar"), root = host.attachShadow({mode: "closed"});
-  let frame, port, page, size, isWanted, isLoaded, timer, eyes = [], eyeSheet;
+  let frame, port, page, size, isWanted, isLoaded, timer, lastSeen, returns = 0, eyes = [], eyeSheet;
 
   // A constructed sheet needs no leave from style-src, and the page's rules do not reach into a shadow tree.
   const addSheet = (tree, css) => {
@@ -59,8 +59,7 @@ if (top === window && window.toolbar?.visible !== false) {
     if (!wanted.length && !eyes.length) return;
     eyes = wanted;
     eyeSheet ||= addSheet(document, `@media screen{
-      [${EYES}]{--eye:14px;outline:2px solid #2fa673!important;outline-offset:2px;border-radius:3px}
-      [${EYES}]:focus-visible{outline-style:dashed!important}
+      [${EYES}]{--eye:14px;box-shadow:0 0 0 4px #2fa67340,inset 0 0 0 999px #2fa67340!important}
       [${EYES}^="2"]{--eye:19px}[${EYES}^="3"]{--eye:25px}
       [${EYES}$=before]::before,[${EYES}$=after]::after{all:initial;content:"";content:""/"(suggested) ";
       display:inline-block;flex:none;vertical-align:middle;margin:-6px 4px -4px 1px;
@@ -154,15 +153,22 @@ if (top === window && window.toolbar?.visible !== false) {
     timer = clearTimeout(timer);
     changes.disconnect();
     if (!isLoaded || document.hidden) return;
-    const body = document.body;
-    if (body && !body.isContentEditable) {
-      // The end of the body is the one place where React's hydration tolerates a stranger.
-      if (!host.isConnected) body.append(host), page = null;
-      if (!page || (page !== address(location.href) && size !== "open")) openFrame();
+    const body = document.body, here = address(location.href), hasMoved = here !== lastSeen;
+    lastSeen = here;
+    if (hasMoved) returns = 0;
+    // The end of the body is the one place where React's hydration tolerates a stranger. A page that keeps
+    // throwing the bar out has its way.
+    if (!host.isConnected && body && !body.isContentEditable && returns++ < MAX_RETURNS) {
+      body.append(host);
+      openFrame();
+    } else if (host.isConnected) {
+      if (page !== here && !hasMoved && size !== "open") openFrame();
       if (size) place();
       showEyes(eyes);
     }
     changes.observe(document, {subtree: true, childList: true, attributes: true});
+    // A map changes its address all through a drag, so the bar follows only once that has settled.
+    if (hasMoved) updateSoon();
   };
 
   const listen = (types, handler) => {

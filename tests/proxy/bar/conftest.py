@@ -1,4 +1,4 @@
-"""One mock web, one proxy and one Chromium for each module, and a fresh browser profile for each test."""
+"""One mock web, one proxy and one Chromium for each module, and a new tab for each test."""
 
 from itertools import count
 
@@ -11,6 +11,7 @@ from tests.install import Install
 from tests.running_proxy import RunningProxy
 from training_jobs.mock_sites import MockSites
 from training_jobs.mock_web import MockWeb, Reply
+from webwatcher.tours import end_tour
 
 expect.set_options(timeout=20_000)
 
@@ -55,7 +56,14 @@ def browser(stage, tmp_path_factory):
         yield browser
 
 
+@pytest.fixture(scope="module")
+def context(browser):
+    return browser.new_context(viewport={"width": 1100, "height": 700})
+
+
 @pytest.fixture
-def page(browser):
-    with browser.new_context(viewport={"width": 1100, "height": 700}) as context:
-        yield context.new_page()
+def page(stage, context):
+    yield context.new_page()
+    for page in context.pages:
+        page.close()
+    end_tour(stage.home, False)
