@@ -4,17 +4,16 @@ from typing import Annotated
 
 import typer
 
-from adprune.app import JsonFlag, app, configured, note, say, say_json
+from adprune.app import JsonFlag, app, note, say, say_json
 from storage.errors import UserError
 from storage.home import Home
-from storage.settings import Settings
 
 
-def _running_address(home: Home, settings: Settings) -> str:
+def _running_address(home: Home) -> str:
     from proxy.setup.background import ensure_running, local_address
 
     port, is_new = ensure_running(home)
-    address = local_address(settings, port)
+    address = local_address(port)
     if is_new:
         say(f"Started the proxy at {address}, in the background. `adprune stop` stops it.")
     return address
@@ -32,12 +31,12 @@ def browser(
     from proxy.setup.browsers import find_browser, open_browser
     from proxy.setup.profiles import CERTUTIL_ADVICE
 
-    home, settings = configured()
+    home = Home.find()
     page = parse_typed_url(url) if url else None
     if url and page is None:
         raise UserError(f"{url!r} is not a web address.")
     found = find_browser(program)
-    open_browser(home, found, _running_address(home, settings), page.href if page else "")
+    open_browser(home, found, _running_address(home), page.href if page else "")
     say(f"Opened {found.name} with a profile of its own. Your usual profile is untouched.")
     if not found.can_be_given_trust:
         note(f"Firefox needs the certificate once: follow the page that opens, or {CERTUTIL_ADVICE}.")
@@ -50,8 +49,8 @@ def dashboard() -> None:
 
     from proxy.setup.sign_in import TICKET_SECONDS, issue_ticket
 
-    home, settings = configured()
-    origin = f"http://{_running_address(home, settings)}"
+    home = Home.find()
+    origin = f"http://{_running_address(home)}"
     say(
         f"If no dashboard opens, paste this into a browser. It works once, for {TICKET_SECONDS // 60} minutes:"
     )
@@ -64,7 +63,7 @@ def stop() -> None:
     """Stop the proxy."""
     from proxy.setup.background import stop_proxy
 
-    say("Stopped the proxy." if stop_proxy(*configured()) else "The proxy is not running.")
+    say("Stopped the proxy." if stop_proxy(Home.find()) else "The proxy is not running.")
 
 
 @app.command()

@@ -9,12 +9,10 @@ from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from proxy.local_network import Reach, reach_of
 from proxy.setup.sign_in import issue_ticket
 from storage.errors import UserError
 from storage.home import Home
 from storage.running import running_port
-from storage.settings import Settings
 
 # -P keeps a folder named `proxy` or `storage` in the working directory from being imported.
 ADPRUNE = (sys.executable, "-P", "-m", "adprune")
@@ -23,16 +21,9 @@ STOP_SECONDS = 20
 _POLL_SECONDS = 0.05
 
 
-def local_address(settings: Settings, port: int) -> str:
-    """Where this machine's own browser finds the proxy, and counts as the owner."""
-    host = {"0.0.0.0": "127.0.0.1", "localhost": "127.0.0.1", "::": "::1"}.get(
-        settings.listen, settings.listen
-    )
-    if reach_of(host) != Reach.LOOPBACK:
-        raise UserError(
-            f'With listen = "{host}", even this machine is a guest. Set listen = "0.0.0.0" in config.toml.'
-        )
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+def local_address(port: int) -> str:
+    """The proxy listens here, whatever else the settings name."""
+    return f"127.0.0.1:{port}"
 
 
 def detach(
@@ -86,11 +77,11 @@ def ask(address: str, method: str, path: str) -> int | None:
         return None
 
 
-def stop_proxy(home: Home, settings: Settings) -> bool:
+def stop_proxy(home: Home) -> bool:
     """Returns whether one was running."""
     if (port := running_port(home)) is None:
         return False
-    ask(local_address(settings, port), "POST", f"/stop?{urlsplit(issue_ticket(home, '').link).query}")
+    ask(local_address(port), "POST", f"/stop?{urlsplit(issue_ticket(home, '').link).query}")
     deadline = time.monotonic() + STOP_SECONDS
     while running_port(home):
         if time.monotonic() > deadline:

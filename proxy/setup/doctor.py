@@ -45,7 +45,7 @@ def _days_since(moment: float) -> float:
 
 def _port(home: Home, settings: Settings) -> Iterator[Finding]:
     if port := running_port(home):
-        address = local_address(settings, port)
+        address = local_address(port)
         if ask(address, "GET", "/proxy.pac") == 200:
             yield Finding("port", "ok", f"The proxy answers at {address}.")
         else:

@@ -12,7 +12,6 @@ from proxy.setup.profiles import is_open, withdraw_trust
 from proxy.setup.schedule import remove_line
 from storage.errors import UserError
 from storage.home import Home
-from storage.settings import Settings, load_settings
 
 # $ADPRUNE_HOME may be a folder that holds other things too, so only these names are ever deleted.
 _STORES = (
@@ -46,12 +45,9 @@ def undo_setup(home: Home) -> Iterator[str]:
     """Says each thing as it is done. The user's data stays."""
     if any(map(is_open, profiles(home))):
         raise UserError("Close the browser that `adprune browser` opened, and run this again.")
-    settings = Settings()
-    with suppress(UserError):  # a typo in the settings must not keep anyone from leaving
-        settings = load_settings(home)
     if remove_line(home):
         yield "Removed the nightly line from your crontab."
-    if stop_proxy(home, settings):
+    if stop_proxy(home):
         yield "Stopped the proxy."
     for profile in profiles(home):
         withdraw_trust(profile)

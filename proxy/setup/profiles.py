@@ -59,13 +59,14 @@ def prepare_firefox(profile: Path, address: str, certificate: Path) -> list[str]
     host, _, port = address.rpartition(":")
     preferences = {
         "network.proxy.type": 1,
-        "network.proxy.http": host.strip("[]"),
+        "network.proxy.http": host,
         "network.proxy.http_port": int(port),
-        "network.proxy.ssl": host.strip("[]"),
+        "network.proxy.ssl": host,
         "network.proxy.ssl_port": int(port),
         "network.proxy.no_proxies_on": "",
         "network.proxy.allow_hijacking_localhost": True,
         "network.proxy.failover_direct": False,
+        "network.proxy.allow_bypass": False,
         "network.http.http3.enable": False,
         "browser.shell.checkDefaultBrowser": False,
         "browser.aboutwelcome.enabled": False,

@@ -20,6 +20,7 @@ from proxy.web import (
     watches,
 )
 from proxy.web.context import Shared, done
+from proxy.web.learning_queue import LearningQueue
 from storage.errors import UserError
 
 
@@ -47,7 +48,7 @@ def _dashboard() -> Blueprint:
 def create_app(state: ProxyState) -> Flask:
     app = Flask(__name__)
     keys = load_keys(state.home)
-    app.extensions["adprune"] = Shared(state, keys)
+    app.extensions["adprune"] = Shared(state, keys, LearningQueue(state))
     app.wsgi_app = guards.mounted_at(keys.loopback_root, app.wsgi_app)  # type: ignore[method-assign, assignment]
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.filters.update(presentation.FILTERS)

@@ -8,6 +8,7 @@ from flask import Response, current_app, redirect, request, url_for
 
 from proxy.setup.sign_in import Keys
 from proxy.state import ProxyState
+from proxy.web.learning_queue import LearningQueue
 
 
 class Notice(NamedTuple):
@@ -19,6 +20,7 @@ class Notice(NamedTuple):
 class Shared:
     state: ProxyState
     keys: Keys
+    learning: LearningQueue
     notices: deque[Notice] = field(default_factory=lambda: deque(maxlen=3))
     """Shown on the owner's next page. They name sites, so they stay out of cookies and URLs."""
 

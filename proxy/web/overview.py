@@ -27,7 +27,7 @@ def show() -> str:
         chart=blocks_chart(proxy.home, days, datetime.now()),
         warnings=list(proxy.warnings)[::-1],
         untrusted=sorted(proxy.tunnels.untrusted_addresses()),
-        recent_pages=[page for page in list(proxy.served._pages.values())[::-1] if page.is_top_level][:6],
+        recent_pages=proxy.served.recent(6),
         learned_sites=len(proxy.judge.model.sites()),
         list_rules=proxy.judge.lists.rule_count,
         nightly=latest_report(proxy.home, "nightly"),

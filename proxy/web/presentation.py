@@ -6,7 +6,8 @@ from typing import Any
 
 from learner.urls import parse_url
 from proxy.setup.phrases import ago, count
-from proxy.web.context import state, take_notices
+from proxy.web.context import Notice, shared, state, take_notices
+from storage.errors import UserError
 from storage.watches import recent_changes
 
 MAX_SHOWN_CHARACTERS = 140
@@ -28,6 +29,14 @@ def clock(moment: float, form: str = "%d %b %Y, %H:%M") -> str:
     return time.strftime(form, time.localtime(moment)).removeprefix("0" if form.startswith("%d") else "")
 
 
+def has_unseen_changes() -> bool:
+    try:
+        return bool(recent_changes(state().home, 1, unseen=True))
+    except UserError as error:  # every page asks, and must still open
+        shared().notices.append(Notice(str(error), is_error=True))
+        return False
+
+
 FILTERS: dict[str, Callable[..., Any]] = {
     "ago": ago,
     "clock": clock,
@@ -38,7 +47,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
 }
 GLOBALS: dict[str, Any] = {
     "SOURCE_NAMES": SOURCE_NAMES,
-    "has_unseen_changes": lambda: bool(recent_changes(state().home, 1, unseen=True)),
+    "has_unseen_changes": has_unseen_changes,
     "paused_until": lambda: state().paused_until if state().judge.paused else 0,
     "take_notices": take_notices,
 }

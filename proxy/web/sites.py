@@ -3,10 +3,10 @@
 from flask import Blueprint, Response, render_template, request
 
 from learner.urls import parse_typed_url, site_of
-from proxy.web.context import done, state
+from proxy.web.context import done, shared, state
 from proxy.web.paging import part_of
 from storage.models import list_versions, roll_back
-from storage.reports import recent_reports
+from storage.reports import latest_report, recent_reports
 from storage.settings import load_settings
 from webwatcher.history import most_visited_sites
 from webwatcher.site_list import add_sites, named_url, remove_sites
@@ -34,6 +34,8 @@ def show() -> str:
         sites=part_of(listed, " ".join),
         learned=set(proxy.judge.model.sites()),
         suggestions=[(site, visits) for site, visits in visited if site not in known][:MAX_SUGGESTIONS],
+        unfinished=shared().learning.unfinished,
+        failures=report.failures if (report := latest_report(proxy.home)) else {},
         job_for=lambda url: proxy.jobs.get("train", "--", url),
     )
 
@@ -42,8 +44,8 @@ def show() -> str:
 def learn() -> Response:
     url = named_url(request.form["site"])
     add_sites(state().home, [url])
-    state().jobs.start("train", "--", url)
-    return done(f"Learning {_site(url)} now, and every night from here on.")
+    shared().learning.add(url)
+    return done(f"Learning {_site(url)} now. The nightly job will keep it up.")
 
 
 @pages.post("/sites/remove")
