@@ -6,6 +6,7 @@ import gc
 import signal
 import socket
 import ssl
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -21,9 +22,11 @@ from learner.urls import parse_url
 from proxy.addons.address_guard import AddressGuard
 from proxy.addons.blocking import Blocking
 from proxy.addons.decryption import Decryption, OriginTls
+from proxy.addons.failures import Failures
 from proxy.addons.household import Household
 from proxy.addons.own_pages import OwnPages
 from proxy.addons.rewriting import Rewriting
+from proxy.addons.upstream_login import UpstreamLogin
 from proxy.state import ProxyState
 from proxy.transport.handler import Handler, Hooks
 from proxy.transport.resolver import Lookup, ResolvingLoop, system_lookup
@@ -35,10 +38,12 @@ from storage.settings import Settings
 
 MIN_PASSWORD_CHARACTERS = 8
 IDLE_SECONDS = 3600
+OPEN_FILES = 8192
 
 
 def serve(state: ProxyState, on_ready: Callable[[], None], lookup: Lookup = system_lookup) -> None:
     """Run the proxy until it gets SIGINT or SIGTERM."""
+    _allow_many_connections()
     stop = threading.Event()
     with ExitStack() as stack:
         listeners = []
@@ -102,6 +107,23 @@ def _mode(settings: Settings) -> ProxyMode:
     return ProxyMode.parse(f"upstream:{upstream.origin}" if upstream else "regular")
 
 
+def _upstream_login(settings: Settings) -> list[UpstreamLogin]:
+    upstream = parse_url(settings.upstream_proxy or "")
+    return [UpstreamLogin(upstream.username, upstream.password)] if upstream and upstream.username else []
+
+
+def _allow_many_connections() -> None:
+    """macOS starts a process with room for 256, which a few busy tabs use up."""
+    if sys.platform != "win32":
+        import resource
+
+        allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 < allowed < OPEN_FILES:
+            resource.setrlimit(
+                resource.RLIMIT_NOFILE, (min(OPEN_FILES, most) if most > 0 else OPEN_FILES, most)
+            )
+
+
 async def _accept(state: ProxyState, listeners: list[socket.socket], on_ready: Callable[[], None]) -> None:
     loop = asyncio.get_running_loop()
     loop.set_task_factory(asyncio.eager_task_factory)
@@ -125,6 +147,8 @@ async def _accept(state: ProxyState, listeners: list[socket.socket], on_ready: C
             Blocking(state),
             AddressGuard(state),
             Rewriting(state),
+            Failures(),
+            *_upstream_login(state.settings),
         ]
     )
 

@@ -30,7 +30,7 @@ def trusting_home(folder, *certificates):
 
 
 @contextmanager
-def chromium(proxy_url, ca_file, folder):
+def chromium(proxy_url, ca_file, folder, tries_https_first=False):
     """Yields a browser with storage partitioning on and third-party cookies blocked."""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
@@ -38,7 +38,8 @@ def chromium(proxy_url, ca_file, folder):
             env={**os.environ, "HOME": str(trusting_home(folder, ca_file))},
             # This list replaces Playwright's own, which turns storage partitioning off.
             args=[
-                "--disable-features=HttpsUpgrades,Translate,OptimizationHints,MediaRouter",
+                "--disable-features=Translate,OptimizationHints,MediaRouter"
+                + ",HttpsUpgrades" * (not tries_https_first),
                 "--test-third-party-cookie-phaseout",
                 f"--proxy-server={proxy_url}",
                 "--proxy-bypass-list=<-loopback>",

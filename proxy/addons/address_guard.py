@@ -3,14 +3,19 @@
 import asyncio
 from collections.abc import Awaitable
 
-from mitmproxy import http
+from mitmproxy import connection, http
+from mitmproxy.proxy import server_hooks
 
 from learner.urls import INTERNAL_HOST, is_address
 from proxy import notices
 from proxy.addons.exchange import answer, exchange_of, refuse
-from proxy.local_network import OPENED_PROBE, Admission, LocalNetwork, Reach, innermost
+from proxy.local_network import OPENED_PROBE, Admission, LocalNetwork, Reach, innermost, reach_of
 from proxy.state import ProxyState
 from proxy.transport.resolver import ResolvingLoop
+
+
+def _is_this_machine(addresses: list[str], client: connection.Client) -> bool:
+    return innermost(addresses) == Reach.LOOPBACK or client.sockname[0] in addresses
 
 
 class AddressGuard:
@@ -42,6 +47,13 @@ class AddressGuard:
             return self._resolve_and_check(flow)
         return None
 
+    def server_connect(self, data: server_hooks.ServerConnectionHookData) -> None:
+        """A guest could hold a tunnel open, unused, until its name had come to mean this machine."""
+        if reach_of(data.client.peername[0]) != Reach.LOOPBACK and not self._state.settings.upstream_proxy:
+            host = data.server.address[0] if data.server.address else ""
+            if _is_this_machine(self._loop.pinned(host) or [host], data.client):
+                data.server.error = "This address is closed to guests."
+
     async def _resolve_and_check(self, flow: http.HTTPFlow) -> None:
         try:
             addresses = await self._loop.resolve(flow.request.host)
@@ -52,12 +64,11 @@ class AddressGuard:
 
     def _check(self, flow: http.HTTPFlow, addresses: list[str]) -> None:
         exchange = exchange_of(flow)
-        reach = innermost(addresses)
-        if reach == Reach.PUBLIC:
+        is_this_machine = _is_this_machine(addresses, flow.client_conn)
+        if innermost(addresses) == Reach.PUBLIC and not is_this_machine:
             if exchange.kind.is_navigation:
                 self._network.note_public_page(exchange.host)
             return
-        is_this_machine = reach == Reach.LOOPBACK or flow.client_conn.sockname[0] in addresses
         if is_this_machine and flow.request.port == self._state.port:
             refuse(
                 flow, 421, "This is the proxy's own port", "Open http://adprune.internal/ through the proxy."

@@ -61,7 +61,12 @@ class Rewriting:
             stamp, judge = self._stamp(exchange), self._state.judge
             if self._hider.judge is not judge:
                 self._hider = Hider(judge)
-            page = ServedPage(exchange.url, exchange.kind.page, exchange.kind.type == "document")
+            is_viewed = (
+                exchange.kind.type == "document" and "sec-purpose" not in exchange.headers
+            )  # not a prefetch
+            page = ServedPage(exchange.url, exchange.kind.page, is_viewed)
+            if "authorization" in exchange.headers or flow.request.method != "GET":
+                page.privacy = "private"
             body = PageBody(page, fields, inflater, judge.on_page(page.url), self._hider, has_bar)
             flow.metadata["body"] = body
             fields = page_headers(fields, stamp, has_bar)

@@ -76,7 +76,9 @@ class PageBody:
         has_bar: bool,
     ) -> None:
         caching = ",".join(_values(fields, b"cache-control")).lower()
-        page.privacy = "secret" if "no-store" in caching else "private" if "private" in caching else "open"
+        page.privacy = (
+            "secret" if "no-store" in caching else "private" if "private" in caching else page.privacy
+        )
         self._page = page
         self._inflater = inflater
         self._on_page = on_page

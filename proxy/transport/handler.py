@@ -15,6 +15,8 @@ from mitmproxy.proxy.layers import modes
 from mitmproxy.proxy.server import LiveConnectionHandler
 
 MAX_CONNECTIONS_TO_ONE_ADDRESS = 64
+UNREACHABLE = "unreachable"
+"""A hook of our own, in which an addon may still answer a request whose origin could not be reached."""
 
 log = logging.getLogger("adprune")
 
@@ -32,7 +34,7 @@ class Hooks:
     def __init__(self, addons: Iterable[object]) -> None:
         self._methods: dict[str, list[Callable[[Any], Awaitable[None] | None]]] = {
             name: [getattr(addon, name) for addon in addons if hasattr(addon, name)]
-            for name in hooks.all_hooks
+            for name in (*hooks.all_hooks, UNREACHABLE)
         }
 
     def call(self, name: str, subject: Any, start: int = 0) -> Awaitable[None] | None:
@@ -79,8 +81,15 @@ class Handler(LiveConnectionHandler):
         self.max_conns = defaultdict(lambda: asyncio.Semaphore(MAX_CONNECTIONS_TO_ONE_ADDRESS))
         self.hooks = hooks
         self.client_writer = writer
-        self.holds: dict[object, tuple[asyncio.Task[Any] | None, asyncio.Event]] = {}
-        """For each stream that is waiting, the task that must not read on until it has done."""
+        self._holds: dict[object, tuple[asyncio.Task[Any] | None, asyncio.Event]] = {}
+
+    def hold(self, stream: object, reader: "asyncio.Task[Any] | None") -> None:
+        """Keep the task that reads a connection from reading on, until the stream is released."""
+        self._holds.setdefault(stream, (reader, asyncio.Event()))
+
+    def release(self, stream: object) -> None:
+        if hold := self._holds.pop(stream, None):
+            hold[1].set()
 
     async def handle_hook(self, hook: commands.StartHook) -> None:
         pending = hook.pending if isinstance(hook, WaitHook) else self.hooks.call(hook.name, *hook.args())
@@ -97,9 +106,9 @@ class Handler(LiveConnectionHandler):
 
     async def drain_writers(self) -> None:
         await super().drain_writers()  # type: ignore[no-untyped-call]
-        while self.holds:
+        while self._holds:
             task = asyncio.current_task()
-            released = next((event for reader, event in self.holds.values() if reader is task), None)
+            released = next((event for reader, event in self._holds.values() if reader is task), None)
             if released is None:
                 return
             await released.wait()

@@ -3,7 +3,7 @@
 from collections import deque
 
 from mitmproxy.connection import Connection, ConnectionState, Server
-from mitmproxy.proxy import events
+from mitmproxy.proxy import commands, events
 from mitmproxy.proxy.context import Context
 from mitmproxy.proxy.layer import CommandGenerator
 from mitmproxy.proxy.layers.http import (
@@ -15,11 +15,11 @@ from mitmproxy.proxy.layers.http import (
     SendHttp,
 )
 from mitmproxy.proxy.layers.http._events import RequestEndOfMessage, RequestHeaders
-from mitmproxy.proxy.layers.http._http1 import Http1Client
+from mitmproxy.proxy.layers.http._http1 import Http1Client, Http1Server
 from mitmproxy.proxy.layers.http._http2 import Http2Client, Http2Server
 
 from proxy.transport.handler import Handler
-from proxy.transport.http1_origin import Http1Origin
+from proxy.transport.http1_origin import MAX_HEADER_BYTES, Http1Origin
 from proxy.transport.stream import Stream
 
 # One HTTP/2 connection from a browser stands for the six that it would open to an HTTP/1 origin.
@@ -36,6 +36,11 @@ class Layer(HttpLayer):
 
     def _handle_event(self, event: events.Event) -> CommandGenerator[None]:
         yield from super()._handle_event(event)
+        if (
+            isinstance(side := self.connections[self.context.client], Http1Server)
+            and len(side.buf) > MAX_HEADER_BYTES
+        ):
+            yield commands.CloseConnection(self.context.client)
         for _ in range(len(self._queue)):
             yield from self.get_connection(self._queue.popleft())
 

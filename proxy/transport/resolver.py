@@ -30,6 +30,10 @@ class ResolvingLoop(asyncio.SelectorEventLoop):
         expiry, addresses = self._answers.get(host, (0, None))
         return addresses if expiry > time.monotonic() else None
 
+    def pinned(self, host: str) -> list[str]:
+        """Where a connection would go now. Even a stale answer stands, since it is what the guard last saw."""
+        return self._answers.get(host, (0, []))[1]
+
     async def resolve(self, host: str) -> list[str]:
         addresses = await self.run_in_executor(self._lookups, self._lookup, host)
         # Of two lookups at once the first stands, since a request may have been admitted on it.
@@ -42,8 +46,7 @@ class ResolvingLoop(asyncio.SelectorEventLoop):
         return addresses
 
     async def getaddrinfo(self, host: Any, port: Any, **_: Any) -> list[Any]:
-        # Even a stale answer is used: it is the one that the guard last saw.
-        addresses = self._answers[host][1] if host in self._answers else await self.resolve(host)
+        addresses = self.pinned(host) or await self.resolve(host)
         return [
             (
                 socket.AF_INET6 if ":" in address else socket.AF_INET,
@@ -57,6 +60,6 @@ class ResolvingLoop(asyncio.SelectorEventLoop):
 
     async def create_connection(self, *arguments: Any, **options: Any) -> Any:
         # As browsers do, so that a broken IPv6 route costs a moment and not a time-out.
-        if len(self._answers.get(arguments[1], (0, ()))[1]) > 1:
+        if len(self.pinned(arguments[1])) > 1:
             options.setdefault("happy_eyeballs_delay", 0.25)
         return await super().create_connection(*arguments, **options)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable
 from typing import TYPE_CHECKING, Any
 
-from mitmproxy import http
+from mitmproxy import flow, http
 from mitmproxy.connection import Connection, ConnectionState
 from mitmproxy.proxy import commands, events
 from mitmproxy.proxy.context import Context
@@ -31,7 +31,7 @@ from mitmproxy.proxy.layers.http._hooks import (
 )
 
 from proxy.pages.delivery import CutShort
-from proxy.transport.handler import WaitHook
+from proxy.transport.handler import UNREACHABLE, WaitHook
 
 if TYPE_CHECKING:
     from proxy.transport.http_layer import Layer
@@ -40,6 +40,7 @@ BYTES_BETWEEN_TURNS = 250_000
 MAX_BACKLOG_BYTES = 2_000_000
 # Holding an HTTP/2 connection back stalls all of its streams, so a shared one gets more room.
 MAX_SHARED_BACKLOG_BYTES = 48_000_000
+MAX_QUEUED_CHUNKS = 64
 STALL_SECONDS = 2
 POLL_SECONDS = 0.005
 
@@ -80,17 +81,25 @@ class Stream(HttpStream):
             elif not isinstance(command, commands.Log):
                 reply = yield command
 
+    def handle_event(self, event: events.Event) -> CommandGenerator[None]:
+        # An upload keeps arriving while its stream waits for a name or a connection.
+        if (
+            self._paused
+            and len(self._paused_event_queue) > MAX_QUEUED_CHUNKS
+            and isinstance(event, RequestData)
+        ):
+            self._handler.hold(self, asyncio.current_task())
+        return super().handle_event(event)
+
     def _wait(self, pending: Awaitable[None], reader: "asyncio.Task[Any] | None") -> CommandGenerator[None]:
-        released = asyncio.Event()
-        self._handler.holds[self] = reader, released
-        try:
-            yield WaitHook(pending)
-        finally:
-            del self._handler.holds[self]
-            released.set()
+        if reader:
+            self._handler.hold(self, reader)
+        yield WaitHook(pending)
+        self._handler.release(self)
 
     def make_server_connection(self) -> CommandGenerator[bool]:
         is_connected = yield from super().make_server_connection()
+        self._handler.release(self)
         self._may_retry &= is_connected and self._parent.was_used_before(self.flow.server_conn)
         return is_connected
 
@@ -128,20 +137,24 @@ class Stream(HttpStream):
         self, event: RequestProtocolError | ResponseProtocolError
     ) -> CommandGenerator[None]:
         request: http.Request = self.flow.request
-        # A server may close a kept connection just as we use it again. A browser would try once more.
-        if (
-            self._may_retry
-            and isinstance(event, ResponseProtocolError)
-            and event.code is not ErrorCode.CONNECT_FAILED
-            and self.client_state == self.state_done
+        was_sent_whole = self.client_state == self.state_done and isinstance(event, ResponseProtocolError)
+        if was_sent_whole and event.code is ErrorCode.CONNECT_FAILED:
+            self.flow.error = flow.Error(event.message)
+            self._handler.hooks.call(UNREACHABLE, self.flow)
+            if not (yield from self.check_killed(False)):
+                yield from self.send_response()
+        elif (
+            was_sent_whole
+            and self._may_retry
             and request.method in ("GET", "HEAD")
             and not request.raw_content
         ):
+            # A server may close a kept connection just as we use it again. A browser would try once more.
             self._may_retry = False
             if (yield from self.make_server_connection()):
                 yield from self._parent.send_bodiless(self)
-            return
-        yield from super().handle_protocol_error(event)
+        else:
+            yield from super().handle_protocol_error(event)
 
     def _pace(
         self, size: int, sink: Connection, reader: "asyncio.Task[Any] | None", takes_turns: bool = False

@@ -47,6 +47,6 @@ def walk_through(tab, home):
     tab.locator("main a.primary").click()  # the dashboard asks before it opens from another site
     assert "/culture/" in tab.locator("main a[href^='https://gazette.example/']").first.get_attribute("href")
     tab.get_by_role("link", name="Watches").click()
-    assert "changed" in tab.inner_text("main").lower()
+    assert "33 places left" in tab.inner_text("main")
     follow("Take a tour")
     assert "night ferry" in tab.content()

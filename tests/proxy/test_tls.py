@@ -11,6 +11,7 @@ import trustme
 from proxy.authority import Authority
 from proxy.sensitive_sites import SensitiveSites
 from storage.home import Home
+from tests.browser import chromium
 from tests.running_proxy import RunningProxy, eventually, subrequest
 from training_jobs.mock_web import Reply
 
@@ -113,3 +114,18 @@ def test_without_the_ca_everything_is_tunnelled_and_ad_hosts_are_still_blocked(i
         proxy.get("https://adprune.internal/")
         assert proxy.get("https://ads.example/", subrequest("script")).status_code == 403
         assert proxy.get("https://a.example/").status_code == 200
+
+
+def test_a_browser_that_tries_https_first_still_reaches_an_http_only_site(web, proxy, tmp_path):
+    host = "old.example.com"  # Chromium tries HTTPS only under a real suffix
+    web.hosts[host] = lambda request: Reply("<h1>Plain</h1>")
+    web.tls[host] = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    web.ca.issue_cert("hosting.example").configure_cert(web.tls[host])
+    with chromium(proxy.url, proxy.ca_file, tmp_path, tries_https_first=True) as browser:
+        tab = browser.new_page()
+        tab.goto(f"http://{host}/")
+        assert (tab.url, tab.inner_text("h1")) == (f"http://{host}/", "Plain")
+        assert host in web.connects
+        tab.wait_for_timeout(600)
+        tab.goto(f"https://{host}/")
+        assert "certificate is not trusted" in tab.inner_text("h1")

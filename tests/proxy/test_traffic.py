@@ -221,3 +221,31 @@ def test_one_failed_connection_does_not_fail_the_next_request(serve):
     assert client.get("https://late.example/").status_code == 502
     serve(Reply("ok"), "late.example")
     assert client.get("https://late.example/").text == "ok"
+
+
+def test_endless_request_headers_are_refused(direct):
+    with (
+        socket.create_connection(("127.0.0.1", direct[0].port), timeout=10) as client,
+        pytest.raises(ConnectionError),
+    ):
+        client.sendall(b"GET http://news.example/ HTTP/1.1\r\nA: " + b"x" * 100_000_000)
+
+
+def test_an_upload_waits_for_its_connection_outside_the_proxy(direct):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        port = silent.getsockname()[1]
+        tunnel, _ = direct[0].connect("localhost", port)
+        tls = ssl.create_default_context(cafile=direct[0].ca_file)
+        with tls.wrap_socket(tunnel, server_hostname="localhost") as client, pytest.raises(TimeoutError):
+            client.settimeout(1)
+            client.sendall(b"POST / HTTP/1.1\r\nHost: localhost\r\nContent-Length: 999999999\r\n\r\n")
+            for _ in range(1500):
+                client.sendall(BLOCK)
+
+
+def test_the_upstream_proxy_s_password_goes_to_it_alone(install, web):
+    web.hosts["news.example"] = lambda request: Reply(str(request.headers["Proxy-Authorization"]))
+    install.configure(upstream_proxy=web.url.replace("//", "//me:p%40ss@"), bar=False)
+    with RunningProxy(install) as proxy:
+        assert proxy.get("http://news.example/").text == "Basic bWU6cEBzcw=="
+        assert proxy.get("https://news.example/").text == "None"
