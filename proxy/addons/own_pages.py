@@ -6,17 +6,20 @@ import sys
 import threading
 from collections.abc import Awaitable
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
 from mitmproxy import http
 
 from learner.urls import INTERNAL_HOST
+from proxy.accounts import is_another_account
 from proxy.addons.exchange import can_be_read_whole, exchange_of
 from proxy.local_network import Reach, reach_of
 from proxy.state import ProxyState
 
 THREADS = 4
+MAX_CONNECTIONS = 256
 
 
 class OwnPages:
@@ -25,6 +28,7 @@ class OwnPages:
         self._threads = ThreadPoolExecutor(THREADS, "page")
         self._app: Any = None
         self._loading = threading.Lock()
+        self._is_stranger = lru_cache(MAX_CONNECTIONS)(lambda _id, port: is_another_account(port, state.port))
 
     def requestheaders(self, flow: http.HTTPFlow) -> None:
         exchange = exchange_of(flow)
@@ -83,6 +87,7 @@ class OwnPages:
             "wsgi.url_scheme": request.scheme,
             "wsgi.input": io.BytesIO(request.raw_content or b""),
             "wsgi.errors": sys.stderr,
-            "adprune.is_guest": exchange.is_guest,
+            "adprune.is_guest": exchange.is_guest
+            or self._is_stranger(flow.client_conn.id, flow.client_conn.peername[1]),
             "adprune.proxy_address": flow.client_conn.sockname[0],
         }

@@ -74,3 +74,20 @@ def test_guests(install, web):
         text=True,
     )
     assert "1 passed" in done.stdout, done.stdout + done.stderr
+
+
+@pytest.mark.skipif(
+    sys.platform != "linux" or os.geteuid() or not shutil.which("curl") or IS_INSIDE,
+    reason="it takes root on Linux to act as another account",
+)
+def test_another_account_on_this_machine_does_not_get_the_bar(web, proxy):
+    web.hosts["news.example"] = lambda request: Reply("<p>Story")
+    proxy.get("https://news.example/")
+
+    def status(account):
+        command = ["curl", "-qsk", "-o", os.devnull, "-w", "%{http_code}", "--noproxy", "", "-x", proxy.url]
+        command += ["-H", "Sec-Fetch-Dest: iframe", "-H", "Referer: https://news.example/"]
+        command.append("https://adprune.internal/bar/frame?page=https://news.example/")
+        return subprocess.check_output(command, user=account, text=True)
+
+    assert (status(0), status(65534)) == ("200", "403")
