@@ -11,7 +11,8 @@ from storage.errors import UserError
 from storage.home import Home
 
 MAX_LOG_ROWS = 1_000_000
-MAX_SEARCH_WORDS = 6
+MAX_SEARCH_WORDS = 12
+_SCANNED_ROWS = 1000
 
 LOG = Database(
     "log.db",
@@ -39,6 +40,7 @@ def _bare(column: str) -> str:
 
 
 _WORDS = f"{_bare('page')} || ' ' || {_bare('url')} || ' ' || type || ' ' || reason || ' source0' || source"
+_MATCHING = "SELECT rowid FROM entry_words WHERE entry_words MATCH ?"
 
 
 class Entry(NamedTuple):
@@ -81,28 +83,30 @@ def add_entries(home: Home, entries: Iterable[Entry], counts: Counter[tuple[int,
 def search_log(
     home: Home, search: str = "", source: str = "", before: int | None = None, limit: int = 50
 ) -> list[tuple[int, Entry]]:
-    """Newest first, with ids for `before`. If the words match nothing whole, the last may be unfinished."""
-    words = [f'"{word}"' for word in re.findall(r"[^\W_]+", re.sub(r"\w+://|\?\S*", " ", search))]
-    sources = [f'"source0{source}"'] if source.isalnum() else []
-    values = {
-        "before": before or 2**62,
-        "limit": limit,
-        "words": " ".join(sources + words[:MAX_SEARCH_WORDS]),
-    }
-    matching = "SELECT rowid FROM entry_words WHERE entry_words MATCH :words"
+    """Newest first, with ids for `before`. A last word that is nowhere in the log counts as unfinished."""
+    typed = re.findall(r"[^\W_]+", re.sub(r"\w+://|\?\S*", " ", search.lower()))[:MAX_SEARCH_WORDS]
+    words = [f"source0{source}", *typed] if source.isalnum() else typed
+    query = " ".join(f'"{word}"' for word in words)
     with LOG.open(home) as db:
+        end = before or db.execute("SELECT coalesce(max(id), 0) + 1 FROM entries").fetchone()[0]
 
-        def find(chosen: str) -> list[tuple[int, Entry]]:
-            rows = db.execute(f"SELECT * FROM entries WHERE {chosen} ORDER BY id DESC LIMIT :limit", values)
+        def find(condition: str, *values: object) -> list[tuple[int, Entry]]:
+            rows = db.execute(
+                f"SELECT * FROM entries WHERE {condition} ORDER BY id DESC LIMIT ?", (*values, limit)
+            )
             return [(row[0], Entry(*row[1:])) for row in rows]
 
-        if not values["words"]:
-            return find("id < :before")
-        chosen = f"id IN ({matching} AND rowid < :before ORDER BY rowid DESC LIMIT :limit)"
-        if (found := find(chosen)) or not words or (before and db.execute(matching, values).fetchone()):
-            return found
-        values["words"] = f"{values['words']}*"
-        return find(chosen)
+        if not words:
+            return find("id < ?", end)
+        if typed and not db.execute(_MATCHING, (f'"{typed[-1]}"',)).fetchone():
+            # The index gathers every row with a beginning before it yields one, so the newest are tried by hand.
+            patterns = [*(f"*[^a-z0-9]{word}[^a-z0-9]*" for word in words[:-1]), f"*[^a-z0-9]{words[-1]}*"]
+            has_words = " AND ".join([f"lower(' ' || {_WORDS} || ' ') GLOB ?"] * len(words))
+            found = find(f"id BETWEEN ? AND ? AND {has_words}", end - _SCANNED_ROWS, end - 1, *patterns)
+            if len(found) == limit:
+                return found
+            query += "*"
+        return find(f"id IN ({_MATCHING} AND rowid < ? ORDER BY rowid DESC LIMIT ?)", query, end, limit)
 
 
 def counts_since(home: Home, start: float) -> list[tuple[int, str, int]]:

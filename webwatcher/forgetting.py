@@ -10,7 +10,7 @@ from storage.errors import UserError
 from storage.graph import EACH, GRAPH, RANKER_FILE, Origin, among, ranker_lock
 from storage.history import HISTORY
 from storage.home import Home
-from storage.verdict_log import forget_log
+from storage.verdict_log import expire_log, forget_log
 from webwatcher.addresses import site_of_url
 from webwatcher.graph import erase_contents, erase_pages, fold_inbox
 
@@ -105,6 +105,7 @@ def _scrub(home: Home, database: Database) -> None:
 def expire(home: Home, days: int) -> None:
     """Erase what is older than `days`, and then the oldest of what is over the limits on size."""
     before = time.time() - days * 86400
+    expire_log(home, before)
     with HISTORY.open(home) as db:
         sizes = "SELECT time, 100 + 2 * length(url || title || referrer) AS size FROM visits"
         cut = max(before, _overflow(db, sizes, MAX_VISIT_BYTES))

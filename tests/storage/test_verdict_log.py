@@ -1,10 +1,14 @@
+import time
 from collections import Counter
 
 import pytest
 
 from storage import verdict_log
 from storage.home import Home
-from storage.verdict_log import Entry, add_entries, counts_since, expire_log, forget_log, search_log
+from storage.verdict_log import Entry, add_entries, counts_since, forget_log, search_log
+from webwatcher.forgetting import expire
+
+NOW = int(time.time())
 
 
 @pytest.fixture
@@ -12,7 +16,7 @@ def home(tmp_path):
     return Home.at(tmp_path)
 
 
-def log(home, site, url="https://ads.example/banner?id=1", source="list", time=7200, times=1):
+def log(home, site, url="https://ads.example/banner?id=1", source="list", time=NOW, times=1):
     entry = Entry(time, site, f"https://{site}/story", url, "image", source, "a reason")
     add_entries(home, [entry] * times, Counter({(time // 3600, source): times}))
 
@@ -57,19 +61,26 @@ def test_the_oldest_rows_go_at_the_limit(home, monkeypatch):
     log(home, "old.example")
     log(home, "new.example", times=3)
     assert sites(home) == sites(home, "story") == ["new.example"] * 3
-    assert counts_since(home, 0) == [(2, "list", 4)]
+    assert counts_since(home, 0) == [(NOW // 3600, "list", 4)]
 
 
 def test_forgetting_and_expiry_erase_from_the_file(home):
-    log(home, "wombat.example", time=0, times=500)
+    log(home, "wombat.example", time=NOW - 2 * 86400, times=500)
     log(home, "quokka.example", times=500)
     log(home, "other.example", "https://ads.example/?from=www.quokka.example")
     log(home, "numbat.example")
     assert b"quokka" in stored(home)
     forget_log(home, "quokka.example")
     forget_log(home, "bat.example")
-    expire_log(home, 3600)
+    expire(home, days=1)
     assert sites(home) == sites(home, "story") == ["numbat.example"]
     assert b"uokka" not in stored(home) and b"ombat" not in stored(home)
     forget_log(home, None)
     assert b"umbat" not in stored(home) and counts_since(home, 0) == []
+
+
+@pytest.mark.parametrize("search", ["new", "story ban", "ews", "banner exam", "stor new"])
+def test_reading_the_newest_rows_by_hand_agrees_with_the_index(home, search):
+    for site in ("news.example", "renews.example", "newsroom.example"):
+        log(home, site)
+    assert search_log(home, search, "list", limit=1) == search_log(home, search, "list")[:1]
