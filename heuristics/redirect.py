@@ -182,7 +182,7 @@ def _spare_the_innocent(siblings: list[SiteLink], findings: dict[str, Finding]) 
             destination = link.address.written_destination or link.address
             order[link.url] = turns[destination.site]
             turns[destination.site] += 1
-        surplus = sorted(ads, key=lambda link: order[link.url])[max(1, wrapped // 2) :]
+        surplus = sorted(ads, key=lambda link: order[link.url])[wrapped:]
     else:
         surplus = ads if unknown > 2 * len(ads) else []
     for link in surplus:

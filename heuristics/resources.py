@@ -19,6 +19,7 @@ _LIBRARY_FOLDER = re.compile(r"/(libs?|vendor|embed|player|widgets?|comments|map
 # Sites have editorial banners and promotions of their own.
 _SURE_AD_WORDS = AD_WORDS - {"banner", "banners", "promo", "promos", "sponsor", "adv", "aff"}
 _PICTURES = ("image", "media")
+_FOR_WANT_OF_SIGNS = 0.5
 _NO_GROUNDS = Finding("unknown", "markup", "nothing tells what it is")
 
 
@@ -102,11 +103,11 @@ class ResourceLabeller:
         if words & AD_WORDS or resource.is_banner_sized or any(item.link for item in resource.appearances):
             return _NO_GROUNDS
         if is_own:
-            return Finding("ok", "markup", "the site's own, with no sign of an ad")
+            return Finding("ok", "markup", "the site's own, with no sign of an ad", _FOR_WANT_OF_SIGNS)
         sizes = [max(item.size) for item in resource.appearances if item.size]
         is_beacon = min(sizes) <= 2 if sizes else bool(address.query and not address.extension)
         if resource.type in _PICTURES and not is_beacon:
-            return Finding("ok", "markup", "a picture with no sign of an ad")
+            return Finding("ok", "markup", "a picture with no sign of an ad", _FOR_WANT_OF_SIGNS)
         return _NO_GROUNDS
 
     def _protect_neighbours(self, resources: list[Resource], findings: list[Finding]) -> list[Finding]:

@@ -41,6 +41,7 @@ class Finding(NamedTuple):
     label: str
     source: str
     reason: str
+    strength: float = 1.0
 
 
 def is_paid_campaign(address: Address) -> bool:

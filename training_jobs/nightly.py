@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 
+from learner.urls import parse_typed_url
 from storage.errors import UserError
 from storage.home import Home
 from storage.reports import Report, save_report
@@ -49,7 +51,8 @@ def nightly(
             report.failures["alerts"] = " ".join(causes)
 
     def assistant() -> None:
-        report.notes.append(run_assistant_night(home, settings, is_ad))
+        sites = tuple(filter(parse_typed_url, settings.sites))  # training has reported the others
+        report.notes.append(run_assistant_night(home, replace(settings, sites=sites), is_ad))
 
     achieved = set()
     with only_run(home, "training run"):

@@ -130,7 +130,8 @@ class WatchChecker:
             return ads
         prober = Prober(fetcher.peek, self._answers)
         labels = label_site([ParsedPage(page, items=items)], prober, fetcher.obstacle, self._no_lists)
-        remember_answers(self._home, prober.new_answers)
+        if prober.new_answers:
+            remember_answers(self._home, prober.new_answers)
         return ads | {label.url for label in labels if label.label == "ad"}
 
 

@@ -20,7 +20,7 @@ def demo(
     from contextlib import ExitStack
     from pathlib import Path
 
-    from adprune.commands.training import _show, load_verdicts, progress_bar
+    from adprune.commands.training import load_verdicts, progress_bar, show_report
     from proxy.server import serve
     from proxy.setup.browsers import find_browser, open_browser
     from proxy.state import ProxyState
@@ -36,7 +36,9 @@ def demo(
         world = Demo(home, cleanup.enter_context(MockWeb(home.data)), port)
         note("Crawling six made-up sites and learning their ads.")
         with progress_bar() as progress:
-            _show(world.live_two_nights(lambda: load_verdicts(home, world.settings), progress), json=False)
+            show_report(
+                world.live_two_nights(lambda: load_verdicts(home, world.settings), progress), json=False
+            )
         state = ProxyState(home, world.settings)
 
         def present() -> None:

@@ -60,7 +60,7 @@ def train(
         note(f"{NO_SITES_ADVICE} Retraining on the stored labels alone.")
     with progress_bar() as progress:
         report = train(home, settings, urls, render, progress)
-    _show(report, json)
+    show_report(report, json)
     if urls and not report.sites:
         raise UserError("No site could be crawled, so the model is as it was.")
 
@@ -76,12 +76,12 @@ def nightly(json: JsonFlag = False) -> None:
         note(NO_SITES_ADVICE)
     with progress_bar() as progress:
         report, was_in_vain = nightly(home, settings, lambda: load_verdicts(home, settings), progress)
-    _show(report, json)
+    show_report(report, json)
     if was_in_vain:
         raise UserError("Nothing could be done tonight.")
 
 
-def _show(report: "Report", json: bool) -> None:
+def show_report(report: "Report", json: bool) -> None:
     from dataclasses import asdict
 
     for what, cause in report.failures.items():

@@ -213,7 +213,7 @@ def test_text_ads_follow_the_banners_of_their_redirector(markup, shop):
 def test_paid_links_never_outnumber_the_editorial_ones_in_a_shared_wrapper():
     paid = "".join(SPONSORED.format(url=f"/out?url=https://shop{n % 3}.example/{n}") for n in range(40))
     _, web = labels_for("/out?url=https://paper{n}.example/", PROSE, ARTICLE, extra=paid)
-    assert sum(label.label == "ad" for label in web.labels) == 6
+    assert sum(label.label == "ad" for label in web.labels) == 12
 
 
 @pytest.mark.parametrize("outcome", [429, 503, 404, Refused("timed out"), ROBOTS])
