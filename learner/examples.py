@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from sys import intern
 from typing import NamedTuple
 
-from learner.steps import MAX_PATH_CHARACTERS, MAX_QUERY_CHARACTERS
+from learner.steps import LINK_TYPES, MAX_PATH_CHARACTERS, MAX_QUERY_CHARACTERS
 from learner.urls import parse_url, site_of
 
 HALF_LIFE_DAYS = 60
+AGREEING_SITES = 3
+"""What crawls find applies on other sites only when this many agree."""
 
 CRAWLED, IMPORTED, CORRECTION = range(3)
 
@@ -31,6 +33,14 @@ class Example(NamedTuple):
     page: str
 
     @property
+    def url(self) -> str:
+        return f"https://{self.host}{self.path}{self.query}"
+
+    @property
+    def is_link(self) -> bool:
+        return self.type in LINK_TYPES
+
+    @property
     def is_own(self) -> bool:
         return site_of(self.host) == self.site
 
@@ -51,7 +61,7 @@ def examples_by_site(labels: Iterable[LabelRow], now: float) -> dict[str, list[E
         rank = CORRECTION if source == "user" else IMPORTED if source == "import" else CRAWLED
         example = Example(host, path, query, intern(type), site, page_host, weight, rank, time or now, page)
         seen = latest.setdefault(site, {})
-        key = (host, path, query, type == "link")
+        key = (host, path, query, type in LINK_TYPES)
         if key not in seen or _standing(example) >= _standing(seen[key]):
             seen[key] = example
     return {site: _faded(list(latest.pop(site).values()), now) for site in list(latest)}

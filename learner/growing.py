@@ -1,13 +1,13 @@
 """Growing one domain's tree from its examples."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import lru_cache
 from math import log
 
 from learner.examples import CORRECTION, CRAWLED, Example
-from learner.nodes import CORRECTED, HAS_STEMS, LINK_ADS, REQUEST_ADS
+from learner.nodes import CORRECTED, HAS_STEMS, LINK_ADS, MERGED, REQUEST_ADS, USERS_ADS
 from learner.steps import HOST_END, host_steps, last_step, parameters, path_steps, stem_step
 from learner.tree import CERTAIN, Rates, Vertex
 
@@ -35,31 +35,26 @@ class Level(IntEnum):
 class Branch(Vertex):
     """A vertex with the examples below it."""
 
-    __slots__ = ("ad", "examples", "flags", "level", "ok", "route")
+    __slots__ = ("ad", "examples", "flags", "is_leaf", "level", "ok", "route")
     children: dict[str, "Branch"]  # type: ignore[assignment]
 
-    def __init__(self, level: Level, examples: Sequence[Example]) -> None:
+    def __init__(self, level: Level, examples: Sequence[Example], in_full: bool) -> None:
         ad = ok = 0.0
         flags = 0
         for example in examples:
             if example.weight > 0:
                 ad += example.weight
-                flags |= LINK_ADS if example.type == "link" else REQUEST_ADS
+                flags |= LINK_ADS if example.is_link else REQUEST_ADS
+                flags |= 0 if example.rank == CRAWLED else USERS_ADS
             else:
                 ok -= example.weight
             if example.rank == CORRECTION:
                 flags |= CORRECTED
-        self.level, self.examples, self.ad, self.ok, self.flags, self.route = (
-            level,
-            examples,
-            ad,
-            ok,
-            flags,
-            "",
-        )
+        self.level, self.examples, self.route = level, examples, ""
+        self.ad, self.ok, self.flags = ad, ok, flags
         # A folder with no ad in it is one observation: its inner shape would decide nothing.
-        is_leaf = level == Level.URL or (level >= Level.FOLDER and not ad)
-        super().__init__(_UNSET, self._evidence() if is_leaf else 0.0)
+        self.is_leaf = level == Level.URL or (level >= Level.FOLDER and not flags and not in_full)
+        super().__init__(_UNSET, self._evidence() if self.is_leaf else 0.0)
 
     def _evidence(self) -> float:
         if self.flags & CORRECTED:
@@ -78,15 +73,15 @@ class Branch(Vertex):
         return False
 
 
-def grow(examples: Sequence[Example]) -> Branch:
-    """The tree of examples that share a registrable domain."""
+def grow(examples: Sequence[Example], in_full: bool = False) -> Branch:
+    """The tree of examples that share a registrable domain. Fitting rates needs it `in_full`."""
     walkers = [(_host_steps(example.host) + path_steps(example.path), example) for example in examples]
-    return _grow(Level.DOMAIN, walkers, 1)
+    return _grow(Level.DOMAIN, walkers, 1, in_full)
 
 
-def _grow(level: Level, walkers: list[_Walker], depth: int) -> Branch:
-    branch = Branch(level, [example for _, example in walkers])
-    if level >= Level.FOLDER and not branch.ad:
+def _grow(level: Level, walkers: list[_Walker], depth: int, in_full: bool) -> Branch:
+    branch = Branch(level, [example for _, example in walkers], in_full)
+    if branch.is_leaf:
         return branch
     groups: dict[str, list[_Walker]] = defaultdict(list)
     arrived = []
@@ -96,47 +91,61 @@ def _grow(level: Level, walkers: list[_Walker], depth: int) -> Branch:
         else:
             arrived.append(walker[1])
     below = Level.SUBDOMAIN if level < Level.HOST else Level.FOLDER if level == Level.HOST else Level.PATH
-    if branch.ad and level >= Level.HOST and len(groups) > 1:
-        _group_by_stem(branch, groups, below, depth)
+    if branch.ad and level >= Level.HOST:
+        for stem, members in _numbered_siblings(groups):
+            branch.children[stem] = _grow_family(below, members, depth + 1, in_full)
+            branch.flags |= HAS_STEMS
     for step, group in groups.items():
-        branch.children[step] = _grow(Level.HOST if step == HOST_END else below, group, depth + 1)
-    _grow_queries(branch, arrived, ())
+        branch.children[step] = _grow(Level.HOST if step == HOST_END else below, group, depth + 1, in_full)
+    if arrived:
+        _grow_queries(branch, arrived, (), in_full)
     return branch
 
 
-def _group_by_stem(branch: Branch, groups: dict[str, list[_Walker]], level: Level, depth: int) -> None:
-    """Put `/ad1` and `/ad2` under one node, so that `/ad3` is known."""
+def _grow_family(level: Level, members: dict[str, list[_Walker]], depth: int, in_full: bool) -> Branch:
+    walkers = [walker for group in members.values() for walker in group]
+    family = Branch(level, [example for _, example in walkers], in_full)
+    if family.ad and family.ok:
+        # In `/story/7/visit`, it is what follows the number that tells.
+        is_ad = [example.weight > 0 for example in family.examples]
+        following = ["".join(steps[depth : depth + 1]) for steps, _ in walkers]
+        numbers = [steps[depth - 1] for steps, _ in walkers]
+        if len(set(following)) > 1 and _impurity(following, is_ad) < _impurity(numbers, is_ad):
+            family = _grow(level, walkers, depth, in_full)
+            family.flags |= MERGED
+            return family
+    if not family.is_leaf:
+        family.children = {step: _grow(Level.PATH, group, depth, in_full) for step, group in members.items()}
+    return family
+
+
+def _numbered_siblings(groups: dict[str, list[_Walker]]) -> Iterator[tuple[str, dict[str, list[_Walker]]]]:
+    """Take `/ad1` and `/ad2` out of `groups` to go under one node, so that `/ad3` is known."""
     stems = defaultdict(list)
     for step in groups:
         if stem := stem_step(step):
             stems[stem].append(step)
     for stem, steps in stems.items():
         if len(steps) > 1:
-            members = {step: groups.pop(step) for step in steps}
-            family = Branch(level, [example for group in members.values() for _, example in group])
-            if family.ad:
-                family.children = {
-                    step: _grow(Level.PATH, group, depth + 1) for step, group in members.items()
-                }
-            branch.children[stem] = family
-            branch.flags |= HAS_STEMS
+            yield stem, {step: groups.pop(step) for step in steps}
 
 
-def _grow_queries(branch: Branch, examples: list[Example], used: tuple[str, ...]) -> None:
+def _grow_queries(branch: Branch, examples: list[Example], used: tuple[str, ...], in_full: bool) -> None:
     leaves: dict[str, list[Example]] = defaultdict(list)
     routed: dict[str, list[Example]] = defaultdict(list)
-    queries = [parameters(example.query) for example in examples] if len(examples) > 1 else []
-    if queries and len(used) < MAX_ROUTING_KEYS:
+    steps = [""] * len(examples)
+    if branch.ad and len(examples) > 1 and len(used) < MAX_ROUTING_KEYS:
+        queries = [parameters(example.query) for example in examples]
         branch.route = _routing_key(examples, queries, used)
-    steps = _route_steps(branch.route, queries) if branch.route else [""] * len(examples)
+        steps = _route_steps(branch.route, queries)
     for step, example in zip(steps, examples, strict=True):
         (routed[step] if step else leaves[last_step(example.query)]).append(example)
     for step, group in leaves.items():
-        branch.children[step] = Branch(Level.URL, group)
+        branch.children[step] = Branch(Level.URL, group, in_full)
     for step, group in routed.items():
-        child = branch.children[step] = Branch(Level.QUERY, group)
-        if child.ad:
-            _grow_queries(child, group, (*used, branch.route))
+        child = branch.children[step] = Branch(Level.QUERY, group, in_full)
+        if not child.is_leaf:
+            _grow_queries(child, group, (*used, branch.route), in_full)
 
 
 def _route_steps(key: str, queries: list[dict[str, str]]) -> list[str]:

@@ -2,15 +2,19 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from learner.steps import HOST_END, last_step, parameters, path_steps, stem_step
 
-# What a node's evidence includes.
+# The flags of a node.
 LINK_ADS = 1
 REQUEST_ADS = 2
 CORRECTED = 4
 HAS_STEMS = 8
+USERS_ADS = 16
+MERGED = 32
+"""A stem whose members are not told apart: its children are the segments that follow them."""
 
 
 class Node(NamedTuple):
@@ -29,6 +33,11 @@ class Node(NamedTuple):
     @property
     def is_ad(self) -> bool:
         return self.posterior > 0.5
+
+    @property
+    def is_stem(self) -> bool:
+        """Whether its children are whole segments that start as it does."""
+        return self.name[0] == "/" and self.name.endswith("…") and not self.flags & MERGED
 
 
 type Forest = dict[str, Node]
@@ -51,8 +60,11 @@ def descend_path(node: Node, path: str, query: str) -> list[Node]:
     for step in path_steps(path):
         child = node.children.get(step)
         if child is None and node.flags & HAS_STEMS and (stem := node.children.get(stem_step(step) or "")):
-            trail.append(stem)
-            child = stem.children.get(step)
+            if stem.flags & MERGED:
+                child = stem
+            else:
+                trail.append(stem)
+                child = stem.children.get(step)
         if child is None:
             return trail
         trail.append(node := child)
@@ -74,7 +86,7 @@ def descend_path(node: Node, path: str, query: str) -> list[Node]:
 def describe(trail: list[Node]) -> str:
     """The subtree that a trail ends in, as people write it: `*.ads.example`, `news.example/go`."""
     host, rest, parameters_seen = trail[0].name, None, []
-    for node in trail[1:]:
+    for parent, node in pairwise(trail):
         if node.name == HOST_END:
             rest = ""
         elif rest is None:
@@ -84,7 +96,7 @@ def describe(trail: list[Node]) -> str:
         elif node.name[0] == "?":
             parameters_seen.append(node.name[1:])
         else:
-            rest = (rest.rpartition("/")[0] if rest.endswith("…") else rest) + node.name
+            rest = (rest.rpartition("/")[0] if parent.is_stem else rest) + node.name
     if rest is None:
         return f"*.{host}"
     return host + rest + (f"?{'&'.join(parameters_seen)}" if parameters_seen else "")
@@ -95,6 +107,19 @@ def trails(forest: Mapping[str, Node], above: tuple[Node, ...] = ()) -> Iterator
     for node in forest.values():
         yield [*above, node]
         yield from trails(node.children, (*above, node))
+
+
+def ad_subtrees(forest: Forest, threshold: float) -> list[str]:
+    """The topmost subtrees that are ads, those with the most evidence first."""
+
+    def topmost(nodes: Forest, above: list[Node]) -> Iterator[list[Node]]:
+        for node in nodes.values():
+            if node.posterior > threshold:
+                yield [*above, node]
+            elif node.ad:
+                yield from topmost(node.children, [*above, node])
+
+    return [describe(trail) for trail in sorted(topmost(forest, []), key=lambda trail: -trail[-1].ad)]
 
 
 def _packed(node: Node) -> list[Any]:

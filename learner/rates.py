@@ -1,10 +1,11 @@
 """Mutation rates by depth, and fitting them to data (the paper's section 2.5)."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from enum import Enum
 
 from learner.growing import Branch, Level
+from learner.nodes import Node
 from learner.steps import HOST_END
 from learner.tree import Rates, pass_down, pass_up
 
@@ -33,7 +34,8 @@ DEFAULT_RATES: RateTable = {
 NEVER = Rates(1e-300, 1 - 1e-9)
 """The edge into a site's own root: however many ads it carries, the site is not one."""
 
-FIT_ROUNDS = 8
+FIT_ROUNDS = 6
+MIN_OK_DOMAINS_TO_FIT = 50
 PRIOR_EDGES = 50
 """The defaults weigh as much as this many edges of data."""
 
@@ -42,7 +44,7 @@ def role_of(domain: Branch) -> Role:
     ads = [example for example in domain.examples if example.weight > 0] or domain.examples
     if all(example.is_own for example in ads):
         return Role.OWN
-    return Role.LINKED if all(example.type == "link" for example in ads) else Role.LOADED
+    return Role.LINKED if all(example.is_link for example in ads) else Role.LOADED
 
 
 def set_rates(domain: Branch, table: RateTable) -> None:
@@ -61,6 +63,18 @@ def _serves_pages(branch: Branch) -> bool:
     return any(example.host == example.page_host for example in branch.examples)
 
 
+def borrow_rates(branch: Branch, elsewhere: Node, parent_is_ad: bool = False) -> None:
+    """Per-edge priors: where the tree of all sites mutates, this site's is expected to."""
+    if elsewhere.ad + elsewhere.ok < branch.ad + branch.ok + 2:
+        return  # nothing but this site's own labels, which must not count twice
+    if branch.level == Level.DOMAIN or elsewhere.is_ad != parent_is_ad:
+        prior = min(0.95, max(0.001, elsewhere.posterior))
+        branch.rates = Rates(prior, 1 - prior)
+    for step, child in branch.children.items():
+        if step in elsewhere.children:
+            borrow_rates(child, elsewhere.children[step], elsewhere.is_ad)
+
+
 def infer(domain: Branch) -> None:
     """Every node's posterior. The root above all domains is never an ad."""
     pass_up(domain)
@@ -77,6 +91,11 @@ def _edges(domain: Branch) -> Iterator[tuple[float, Branch]]:
 
 def fit_rates(domains: Sequence[Branch]) -> RateTable:
     """Expectation-maximisation: each rate becomes the expected share of its edges that mutated."""
+    # Where mutations lie can be read only from a fair sample of the web, in which most domains are innocent.
+    innocent = Counter(role_of(domain) for domain in domains if not domain.ad)
+    guilty = Counter(role_of(domain) for domain in domains if not domain.ok)
+    fair = {role for role, count in innocent.items() if count >= max(MIN_OK_DOMAINS_TO_FIT, guilty[role])}
+    domains = [domain for domain in domains if role_of(domain) in fair]
     table = DEFAULT_RATES
     for _ in range(FIT_ROUNDS):
         counts: dict[tuple[Role, Level], list[float]] = defaultdict(lambda: [0.0] * 4)

@@ -5,6 +5,8 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
+from learner.urls import parse_url
+
 PROBABILITY = 0.99
 
 _NOTICE = re.compile(
@@ -46,6 +48,11 @@ def networks_at(host: str) -> list[Network]:
     return found
 
 
-def is_company_page(is_main_host: bool, path: str, query: str) -> bool:
-    """A home, privacy or opt-out page: what a link to an ad company leads to when it is no ad."""
-    return (is_main_host and path == "/" and not query) or (len(path) < 80 and bool(_NOTICE.search(path)))
+def is_notice(path: str) -> bool:
+    """A privacy, opt-out or company page: where a link to an ad company leads when it is no ad."""
+    return len(path) < 80 and bool(_NOTICE.search(path))
+
+
+def serves_ads(address: str) -> bool:
+    url = parse_url(address)
+    return url is not None and any(url.pathname.startswith(each.path) for each in networks_at(url.hostname))

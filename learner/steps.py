@@ -15,10 +15,17 @@ MAX_STEP_CHARACTERS = 120
 MAX_PATH_CHARACTERS = 2048
 MAX_QUERY_CHARACTERS = 1024
 
+LINK_TYPES = ("link", "document")
+"""What the user clicks or opens, as against what a page loads."""
+
 HOST_END = "//"
 """Parts a host's own paths from its subdomains."""
 
-_STEM = re.compile(r"/[^\d]+(?=\d)")
+ANY_ID = "/…"
+"""Stands for segments that are only a number or a hash."""
+
+_STEM = re.compile(r"/(?:(?:\d+|(?=[a-f]*\d)[\da-f-]{6,})(?:\.\w+)?$|([^\d]+)\d)")
+_URL_VALUE = re.compile(r"https?(?::|%3A)(?:/|%2F){2}(?:www\.)?([\w.-]+)", re.IGNORECASE)
 
 
 def host_steps(host: str) -> list[str]:
@@ -39,16 +46,26 @@ def path_steps(path: str) -> list[str]:
 def stem_step(step: str) -> str | None:
     """What numbered siblings have in common.
 
-    >>> stem_step("/banner7.png"), stem_step("/2024"), stem_step("/about")
-    ('/banner…', None, None)
+    >>> stem_step("/banner7.png"), stem_step("/2024"), stem_step("/a3816004.jpg"), stem_step("/about")
+    ('/banner…', '/…', '/…', None)
     """
     stem = _STEM.match(step)
-    return f"{stem[0]}…" if stem else None
+    return f"/{stem[1] or ''}…" if stem else None
 
 
 def parameters(query: str) -> dict[str, str]:
-    pairs = (pair.partition("=") for pair in query[1:MAX_QUERY_CHARACTERS].split("&"))
-    return {key: value[:MAX_STEP_CHARACTERS] for key, _, value in pairs if key}
+    """A value that is itself a URL counts by its host, so that one wrapper can serve both ads and stories.
+
+    >>> parameters("?do=out&url=https%3A%2F%2Fshop.example%2Fp%2F7")
+    {'do': 'out', 'url': 'shop.example'}
+    """
+    values = {}
+    for pair in query[1:MAX_QUERY_CHARACTERS].split("&"):
+        key, _, value = pair.partition("=")
+        if key and len(key) <= MAX_STEP_CHARACTERS:
+            url = _URL_VALUE.match(value) if len(value) > 8 else None
+            values[key] = (url[1] if url else value)[:MAX_STEP_CHARACTERS]
+    return values
 
 
 def last_step(query: str) -> str:

@@ -1,10 +1,14 @@
 """Labels: the stored truth from which every model is rebuilt."""
 
+import os
+import sqlite3
 import time
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from storage.database import Database
+from storage.errors import UserError
 from storage.home import Home
 
 CRAWL_SOURCES = ("redirect", "markup", "list")
@@ -40,13 +44,16 @@ LABELS = Database(
             url TEXT NOT NULL, page TEXT NOT NULL, type TEXT NOT NULL, label TEXT NOT NULL,
             source TEXT NOT NULL, reason TEXT NOT NULL, strength REAL NOT NULL, time REAL NOT NULL,
             UNIQUE (host, slot, url, type)
-        );
+        ) STRICT;
         CREATE INDEX corrections ON labels (url) WHERE slot = 'user';
         CREATE TABLE store (identity TEXT NOT NULL);
         INSERT INTO store VALUES (hex(randomblob(8)))
         """
     ],
 )
+SPARE = Database("models/spare-labels.sqlite", LABELS.migrations)
+"""The labels as they were at the last training, in case their own file is lost."""
+
 _FIELDS = ", ".join(Label._fields)
 
 # Within one crawl an ad outranks an ok, and "unknown" never erases an answer.
@@ -109,6 +116,89 @@ def remove_corrections(home: Home, url: str) -> int:
         return db.execute("DELETE FROM labels WHERE slot = 'user' AND url = ?", (url,)).rowcount
 
 
-def read_labels(home: Home) -> Iterator[Label]:
+def forget_site(home: Home, site: str) -> int:
+    """Remove the labels that were seen on a site or that point to it. Returns how many."""
+
+    def is_on_site(url: str) -> bool:
+        return f".{_host(url).partition('?')[0].rsplit(':', 1)[0].lower()}".endswith(f".{site}")
+
     with LABELS.open(home) as db:
-        yield from map(Label._make, db.execute(f"SELECT {_FIELDS} FROM labels ORDER BY rowid"))
+        db.create_function("is_on_site", 1, is_on_site, deterministic=True)
+        return db.execute("DELETE FROM labels WHERE is_on_site(page) OR is_on_site(url)").rowcount
+
+
+def labels_on_site(home: Home, site: str, limit: int) -> list[Label]:
+    """Labels from the pages of a site and its subdomains. It hops from host to host in the index."""
+    with LABELS.open(home) as db:
+        rows = db.execute(
+            f"""WITH RECURSIVE hosts (name) AS (
+                SELECT min(host) FROM labels
+                UNION ALL SELECT (SELECT min(host) FROM labels WHERE host > name) FROM hosts WHERE name NOT NULL
+            )
+            SELECT {_FIELDS} FROM labels
+            WHERE host IN (SELECT name FROM hosts WHERE instr('.' || name || ':', '.' || ? || ':')) LIMIT ?""",
+            (site, limit),
+        )
+        return list(map(Label._make, rows))
+
+
+def expire_labels(home: Home) -> None:
+    """A crawl's labels have faded to nothing by now."""
+    oldest = time.time() - MAX_CRAWLED_LABEL_DAYS * 86400
+    with LABELS.open(home) as db:
+        db.execute("DELETE FROM labels WHERE slot = 'crawl' AND time < ?", (oldest,))
+
+
+def read_labels(home: Home) -> Iterator[Label]:
+    yield from map(Label._make, _checked_rows(LABELS, home, _FIELDS))
+
+
+def _checked_rows(database: Database, home: Home, columns: str) -> Iterator[tuple[Any, ...]]:
+    """SQLite keeps no checksums, so damage inside a row shows only to a full check, or as broken text."""
+    with database.open(home) as db:
+        try:
+            (fault,) = db.execute("PRAGMA integrity_check(1)").fetchone()
+            if fault == "ok":
+                yield from db.execute(f"SELECT {columns} FROM labels ORDER BY rowid")
+                return
+        except sqlite3.OperationalError as error:
+            if "decode" not in str(error):
+                raise
+            fault = "a row is not text"
+        damage = sqlite3.DatabaseError(fault.splitlines()[-1])
+        damage.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+        raise damage
+
+
+def store_identity(home: Home, database: Database = LABELS) -> str:
+    """Differs once the file has been lost and started afresh."""
+    with database.open(home) as db:
+        return str(db.execute("SELECT max(identity) FROM store").fetchone()[0])
+
+
+def save_spare(home: Home) -> None:
+    draft = home.folder("models") / ".spare.00000000.draft"
+    try:
+        draft.unlink(missing_ok=True)
+        draft.touch(0o600)
+        with LABELS.open(home) as db:
+            db.execute("VACUUM INTO ?", (str(draft),))
+        with draft.open("rb") as file:
+            os.fsync(file.fileno())
+        draft.replace(SPARE.path(home))
+    except OSError as error:
+        raise UserError(f"Cannot write {SPARE.path(home)}: {error.strerror}.") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def restore_from_spare(home: Home) -> int:
+    """If the labels' file was lost, put the spare copy's labels beside any newer ones. Returns how many."""
+    if not SPARE.path(home).exists() or (identity := store_identity(home, SPARE)) == store_identity(home):
+        return 0
+    with LABELS.open(home) as db:
+        rows = _checked_rows(SPARE, home, "*")
+        count = db.executemany(f"INSERT OR IGNORE INTO labels VALUES ({', '.join('?' * 10)})", rows).rowcount
+        db.execute("UPDATE store SET identity = ?", (identity,))
+    return count

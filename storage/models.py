@@ -108,11 +108,23 @@ def read_model(home: Home, warn: Warn) -> bytes | None:
     return found[1] if found else None
 
 
-def read_version(home: Home, number: int) -> tuple[Version, bytes]:
-    try:
-        return _read(_numbered(home, number))
-    except OSError as error:
-        raise UserError(f"There is no model version {number}. `adprune model` lists them.") from error
+def _read_version(home: Home, number: int) -> tuple[Version, bytes]:
+    for path in (_numbered(home, number), _current(home)):
+        with suppress(OSError):
+            version, data = _read(path)
+            if version.number == number:
+                return version, data
+    raise UserError(f"There is no model version {number}. `adprune model` lists them.")
+
+
+def read_with_previous(home: Home, number: int | None) -> tuple[int, bytes, bytes | None]:
+    """A version's number and bytes, and the bytes of the one before. By default it is the one in use."""
+    numbers = [version.number for version in list_versions(home)]
+    if number is None and not numbers:
+        raise UserError("There is no model yet. `adprune train SITE` makes one.")
+    version, data = _read_version(home, numbers[0] if number is None else number)
+    earlier = next((each for each in numbers if each < version.number), None)
+    return version.number, data, _read_version(home, earlier)[1] if earlier else None
 
 
 def list_versions(home: Home) -> list[Version]:
@@ -152,11 +164,18 @@ def publishing(home: Home) -> Iterator[None]:
 def publish_model(home: Home, data: bytes, labels: int, note: str, restores: int = 0) -> Version:
     """Call inside `publishing`."""
     kept = _kept(home)
-    version = Version(int(kept[0].stem) + 1 if kept else 1, time.time(), labels, note, restores)
+    newest = int(kept[0].stem) if kept else 0
+    with suppress(DamagedModelError, OSError):
+        if (last := _read(_current(home)))[0].number > newest:  # a run died between its two writes
+            newest = last[0].number
+            write_atomically(_numbered(home, newest), _current(home).read_bytes())
+            kept = _kept(home)
+    version = Version(newest + 1, time.time(), labels, note, restores)
     header = json.dumps(version._asdict()).encode() + b"\n"
     content = _seal(header, data) + header + data
     write_atomically(_current(home), content)
-    write_atomically(_numbered(home, version.number), content)
+    with suppress(UserError):  # it is published; the next run makes the copy if the disk is full now
+        write_atomically(_numbered(home, version.number), content)
     for old in kept[MAX_VERSIONS - 1 :]:
         old.unlink(missing_ok=True)
     return version
@@ -165,6 +184,7 @@ def publish_model(home: Home, data: bytes, labels: int, note: str, restores: int
 def roll_back(home: Home, number: int | None = None) -> Version:
     """Publish an earlier version again: by default, the one before the model in use."""
     with publishing(home):
+        read_current(home, lambda _: None)  # sets a damaged file aside, which must not be overwritten
         if number is None:
             versions = list_versions(home)
             in_use = versions and (versions[0].restores or versions[0].number)
@@ -172,6 +192,6 @@ def roll_back(home: Home, number: int | None = None) -> Version:
             if not earlier:
                 raise UserError("There is no earlier model version to roll back to.")
             number = earlier[0]
-        version, data = read_version(home, number)
+        version, data = _read_version(home, number)
         note = f"rolled back to version {number}"
         return publish_model(home, data, version.labels, note, version.restores or number)

@@ -16,7 +16,7 @@ from storage.home import Home
 # $ADPRUNE_HOME may be a folder that holds other things too, so only these names are ever deleted.
 _STORES = (
     *("log.db", "rules.db", "history.db", "graph.db", "bar.db"),
-    *("labels.sqlite", "crawl.sqlite", "reports.sqlite", "watches.sqlite"),
+    *("labels.sqlite", "models/spare-labels.sqlite", "crawl.sqlite", "reports.sqlite", "watches.sqlite"),
 )
 _KEYS = ("ca/private-key.pem", "ca/adprune-ca.pem", "ca/upstream-roots.pem", "dashboard.token")
 _HEX = "[0-9a-f]"
