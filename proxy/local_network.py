@@ -1,25 +1,16 @@
 """Keeps public pages from reaching the local network, which a browser stops doing once it has a proxy."""
 
-import ipaddress
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from enum import Enum, auto
-from functools import lru_cache
 
+from learner.reach import Reach, reach_of
 from learner.urls import parse_url
 from proxy.request_kinds import RequestKind
 
 OPENED_PROBE = "/.adprune/opened"
 ANONYMOUS_SECONDS = 600
 MAX_HOSTS = 4096
-
-_LOCAL_SUFFIXES = (".localhost", ".local", ".lan", ".home.arpa", ".internal", ".localdomain")
-
-
-class Reach(Enum):
-    PUBLIC = 0
-    LOCAL = 1
-    LOOPBACK = 2
 
 
 class Admission(Enum):
@@ -28,26 +19,6 @@ class Admission(Enum):
     ASK_FOR_TAB = auto()
     """A navigation that may be a hidden frame's."""
     NOTE_TAB = auto()
-
-
-@lru_cache(maxsize=MAX_HOSTS)
-def reach_of(host: str) -> Reach:
-    """What can be told from an address or a name alone."""
-    host = host.strip("[]").lower().rstrip(".")
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        if host == "localhost" or host.endswith(".localhost"):
-            return Reach.LOOPBACK
-        return Reach.LOCAL if "." not in host or host.endswith(_LOCAL_SUFFIXES) else Reach.PUBLIC
-    address = getattr(address, "ipv4_mapped", None) or address
-    if address.is_loopback or address.is_unspecified:
-        return Reach.LOOPBACK
-    return Reach.PUBLIC if address.is_global and not address.is_multicast else Reach.LOCAL
-
-
-def innermost(hosts: Iterable[str]) -> Reach:
-    return max(map(reach_of, hosts), key=lambda reach: reach.value)
 
 
 class LocalNetwork:

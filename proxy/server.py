@@ -1,37 +1,32 @@
-"""Embeds mitmproxy with only the addons that adprune needs."""
+"""Embeds mitmproxy's proxy core, with adprune's addons and none of its own."""
 
 import asyncio
 import errno
-import gc
 import signal
 import socket
-import ssl
 import sys
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from pathlib import Path
 
-import certifi
-from mitmproxy.addons.proxyserver import Proxyserver
-from mitmproxy.master import Master
 from mitmproxy.options import Options
 from mitmproxy.proxy.mode_specs import ProxyMode
 
 from learner.urls import parse_url
 from proxy.addons.address_guard import AddressGuard
 from proxy.addons.blocking import Blocking
-from proxy.addons.decryption import Decryption, OriginTls
+from proxy.addons.decryption import Decryption
 from proxy.addons.failures import Failures
 from proxy.addons.household import Household
 from proxy.addons.own_pages import OwnPages
 from proxy.addons.rewriting import Rewriting
 from proxy.addons.upstream_login import UpstreamLogin
+from proxy.addons.verification import Verification
+from proxy.memory import settle
 from proxy.state import ProxyState
 from proxy.transport.handler import Handler, Hooks
 from proxy.transport.resolver import Lookup, ResolvingLoop, system_lookup
 from storage.errors import UserError
-from storage.files import write_atomically
 from storage.list_files import is_remote, list_path
 from storage.running import announce_running
 from storage.settings import Settings
@@ -89,17 +84,19 @@ def _listen(address: str, port: int) -> socket.socket:
         raise UserError(f"Cannot listen on {address}:{port}: {error.strerror}.") from error
 
 
-def _trusted_roots(state: ProxyState) -> str | None:
-    """mitmproxy takes one file of roots, and `upstream_ca` adds to the usual ones."""
-    if not (extra := state.settings.upstream_ca):
-        return None
-    try:
-        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(extra)
-    except OSError as error:
-        raise UserError(f"upstream_ca names {extra}, which holds no PEM certificate.") from error
-    roots = state.home.folder("ca") / "upstream-roots.pem"
-    write_atomically(roots, Path(certifi.where()).read_bytes() + b"\n" + Path(extra).read_bytes())
-    return str(roots)
+def _options() -> Options:
+    """mitmproxy's own addons would declare these, but importing them costs half of the start-up time."""
+    options = Options(websocket=False, tcp_timeout=IDLE_SECONDS)  # a WebSocket is relayed as bytes
+    for name, value in {
+        "connection_strategy": "lazy",  # or a blocked host would still be dialled
+        "validate_inbound_headers": True,
+        "normalize_outbound_headers": True,
+        "store_streamed_bodies": False,
+        "stream_large_bodies": "",
+        "body_size_limit": "",
+    }.items():
+        options.add_option(name, type(value), value, "")
+    return options
 
 
 def _mode(settings: Settings) -> ProxyMode:
@@ -127,21 +124,13 @@ def _allow_many_connections() -> None:
 async def _accept(state: ProxyState, listeners: list[socket.socket], on_ready: Callable[[], None]) -> None:
     loop = asyncio.get_running_loop()
     loop.set_task_factory(asyncio.eager_task_factory)
-    options, origin_tls = Options(), OriginTls()
-    master = Master(options)
-    master._legacy_log_events.uninstall()
-    master.addons.add(Proxyserver(), origin_tls)
-    options.update(
-        connection_strategy="lazy",  # or a blocked host would still be dialled
-        websocket=False,  # relayed as bytes
-        tcp_timeout=IDLE_SECONDS,
-        ssl_verify_upstream_trusted_ca=_trusted_roots(state),
-    )
+    options = _options()
     handlers: dict[str, Handler] = {}
     mode = _mode(state.settings)
     hooks = Hooks(
         [
-            Decryption(state, handlers, origin_tls),
+            Decryption(state, handlers),
+            Verification(state.settings.upstream_ca),
             OwnPages(state),
             Household(state.settings.password),
             Blocking(state),
@@ -167,7 +156,7 @@ async def _accept(state: ProxyState, listeners: list[socket.socket], on_ready: C
         for number in (signal.SIGINT, signal.SIGTERM):
             loop.add_signal_handler(number, stopping.set)
     servers = [await asyncio.start_server(handle, sock=listener, backlog=1024) for listener in listeners]
-    gc.freeze()  # what is loaded by now stays, so no collection need look at it again
+    settle()
     on_ready()
     if any(
         is_remote(source) and not list_path(state.home, source).exists() for source in state.settings.lists

@@ -1,5 +1,6 @@
 """What the addons, the bar and the dashboard share in a running proxy."""
 
+import itertools
 import logging
 import os
 import threading
@@ -14,6 +15,7 @@ from proxy.authority import Authority
 from proxy.bar.switch import BarSwitch
 from proxy.jobs import Jobs
 from proxy.journal import Journal
+from proxy.memory import give_memory_back
 from proxy.sensitive_sites import SensitiveSites
 from proxy.served_pages import ServedPages
 from proxy.tunnels import Tunnels
@@ -27,6 +29,7 @@ from storage.rules import read_rules, rules_stamp
 from storage.settings import Settings
 
 REFRESH_EVERY_SECONDS = 0.3
+REFRESHES_BETWEEN_TRIMS = 30
 
 log = logging.getLogger("adprune")
 
@@ -74,7 +77,11 @@ class ProxyState:
                 self.generation += 1
 
     def refresh_until(self, stop: threading.Event) -> None:
-        while not stop.wait(REFRESH_EVERY_SECONDS):
+        for turn in itertools.count(1):
+            if stop.wait(REFRESH_EVERY_SECONDS):
+                return
+            if turn % REFRESHES_BETWEEN_TRIMS == 0:
+                give_memory_back()
             try:
                 self.refresh()
             except Exception:

@@ -1,6 +1,5 @@
 """The guarded fetcher. Every request that adprune makes on its own account goes through it."""
 
-import ipaddress
 import threading
 import time
 from contextlib import suppress
@@ -14,7 +13,8 @@ from requests_hardened.ip_filter import InvalidIPAddress
 from heuristics.hops import MAX_HOPS, Refused, Response
 from heuristics.known_hosts import is_pay_per_click
 from learner.acting_links import acts
-from learner.urls import is_address, parse_url
+from learner.reach import Reach, reach_of
+from learner.urls import parse_url
 from training_jobs.connections import ROBOT_NAME, Session
 from training_jobs.manners import Manners
 
@@ -29,28 +29,6 @@ PROBE_SECONDS = 10.0
 DISALLOWED = "disallowed by robots.txt"
 OUT_OF_TIME = "the site's time ran out"
 PRIVATE = "a private address"
-_LOCAL_SUFFIXES = (
-    ".localhost",
-    ".local",
-    ".localdomain",
-    ".internal",
-    ".intranet",
-    ".lan",
-    ".home",
-    ".corp",
-    ".arpa",
-)
-
-
-def is_local(host: str) -> bool:
-    """Whether a host is private by its spelling alone. An upstream proxy hides the rest from us."""
-    host = host.rstrip(".")
-    if not is_address(host):
-        return "." not in host or host.endswith(_LOCAL_SUFFIXES)
-    address = ipaddress.ip_address(host.strip("[]"))
-    if address in ipaddress.ip_network("64:ff9b::/96") or address in ipaddress.ip_network("::/96"):
-        address = ipaddress.IPv4Address(address.packed[-4:])
-    return not address.is_global or address.is_multicast
 
 
 class Fetcher:
@@ -97,7 +75,7 @@ class Fetcher:
         parsed = parse_url(url)
         if parsed is None:
             raise Refused("not a web address")
-        if parsed.host != self._named_host and is_local(parsed.hostname):
+        if parsed.host != self._named_host and reach_of(parsed.hostname) != Reach.PUBLIC:
             raise Refused(PRIVATE)
         if is_pay_per_click(parsed.hostname, parsed.pathname):
             raise Refused("a pay-per-click address")

@@ -63,5 +63,6 @@ def page_loads(data: Path) -> tuple[dict[str, list[Replayed]], list[str]]:
             by_page[_stand_in(page.hostname)].append(
                 Replayed(host, path, _DESTINATIONS.get(record["type"], "empty"))
             )
+    ad_hosts = {host for host, seen in labels.items() if seen == {"ad"}} - by_page.keys()
     chosen = random.Random(7).sample(sorted(by_page), REPLAYED_SITES)
-    return {page: by_page[page] for page in chosen}, [host for host, seen in labels.items() if seen == {"ad"}]
+    return {page: by_page[page] for page in chosen}, sorted(ad_hosts)

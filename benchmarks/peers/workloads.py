@@ -2,6 +2,7 @@
 
 import gzip
 import http.client
+import re
 import statistics
 import subprocess
 import threading
@@ -9,6 +10,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
+from urllib.parse import urlencode
 
 from benchmarks.peers.origins import DOWNLOAD_BYTES, Origins
 from benchmarks.peers.proxies import Lab, Running
@@ -37,26 +39,44 @@ def _local_asset(origins: Origins) -> dict[str, str]:
     return subrequest("image", f"https://localhost:{origins.secure}/") | {"Sec-Fetch-Site": "same-origin"}
 
 
+def _open_bar(bar: http.client.HTTPConnection, page: str) -> None:
+    """The two requests that a browser makes for the bar, in which the proxy finds the related pages."""
+    _, frame = _get(
+        bar, f"/bar/frame?{urlencode({'page': page, 'served': page})}", subrequest("iframe", page)
+    )
+    if token := re.search(rb'data-token="(.+?)"', frame):
+        form = {"Origin": "https://adprune.internal", "Content-Type": "application/x-www-form-urlencoded"}
+        bar.request("POST", "/bar/frame/view", b"token=" + token[1], form)
+        assert b'"strip"' in bar.getresponse().read()
+    assert token
+
+
 def pages(proxy: Running, origins: Origins) -> Figures:
     """Each pass uses new URLs, so that the history has to store every page."""
-    figures = {}
-    with closing(proxy.connection("adprune.internal", 443)) as bar:
-        for number, name in enumerate(("warm-up", "plain", "TLS", "TLS, with the bar's frame")):
-            secure = name != "plain"
-            origin = f"https://localhost:{origins.secure}" if secure else f"http://localhost:{origins.plain}"
-            count = 20 if name == "warm-up" else origins.page_count
-            before = proxy.cpu_seconds()
-            with closing(proxy.connection("localhost", origins.secure, secure)) as connection:
-                for page in range(count):
-                    path = f"/pages/r{number}x{proxy.port}/{page}.html"
-                    status, body = _get(connection, path if secure else origin + path, NAVIGATION)
-                    assert status == 200 and len(body) > 500, (status, path)
-                    if proxy.name == "adprune" and name not in ("plain", "TLS"):
-                        frame = NAVIGATION | subrequest("iframe", origin + path)
-                        assert _get(bar, "/bar/frame", frame)[0] == 200
-            if name != "warm-up":
-                figures[f"CPU per real page, {name} (ms)"] = (proxy.cpu_seconds() - before) / count * 1000
-    return figures
+
+    def milliseconds(name: str, count: int, secure: bool = True, draws_bar: bool = False) -> float:
+        origin = f"https://localhost:{origins.secure}" if secure else f"http://localhost:{origins.plain}"
+        before = proxy.cpu_seconds()
+        with (
+            closing(proxy.connection("localhost", origins.secure, secure)) as connection,
+            closing(proxy.connection("adprune.internal", 443)) as bar,
+        ):
+            for page in range(count):
+                path = f"/pages/{name}/{page}.html"
+                status, body = _get(connection, path if secure else origin + path, NAVIGATION)
+                assert status == 200 and len(body) > 500, (status, path)
+                if draws_bar and proxy.name == "adprune":
+                    _open_bar(bar, origin + path)
+        return (proxy.cpu_seconds() - before) / count * 1000
+
+    milliseconds("warm", 20, draws_bar=True)
+    return {
+        "CPU per real page, TLS, with the bar drawn (ms)": milliseconds(
+            "bar", origins.page_count, draws_bar=True
+        ),
+        "CPU per real page, plain (ms)": milliseconds("plain", origins.page_count, secure=False),
+        "CPU per real page, TLS (ms)": milliseconds("tls", origins.page_count),
+    }
 
 
 def _first_byte(connection: http.client.HTTPConnection) -> float:

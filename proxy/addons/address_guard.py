@@ -6,16 +6,17 @@ from collections.abc import Awaitable
 from mitmproxy import connection, http
 from mitmproxy.proxy import server_hooks
 
+from learner.reach import Reach, reach_of
 from learner.urls import INTERNAL_HOST, is_address
 from proxy import notices
 from proxy.addons.exchange import answer, exchange_of, refuse
-from proxy.local_network import OPENED_PROBE, Admission, LocalNetwork, Reach, innermost, reach_of
+from proxy.local_network import OPENED_PROBE, Admission, LocalNetwork
 from proxy.state import ProxyState
 from proxy.transport.resolver import ResolvingLoop
 
 
 def _is_this_machine(addresses: list[str], client: connection.Client) -> bool:
-    return innermost(addresses) == Reach.LOOPBACK or client.sockname[0] in addresses
+    return max(map(reach_of, addresses)) == Reach.LOOPBACK or client.sockname[0] in addresses
 
 
 class AddressGuard:
@@ -65,7 +66,7 @@ class AddressGuard:
     def _check(self, flow: http.HTTPFlow, addresses: list[str]) -> None:
         exchange = exchange_of(flow)
         is_this_machine = _is_this_machine(addresses, flow.client_conn)
-        if innermost(addresses) == Reach.PUBLIC and not is_this_machine:
+        if max(map(reach_of, addresses)) == Reach.PUBLIC and not is_this_machine:
             if exchange.kind.is_navigation:
                 self._network.note_public_page(exchange.host)
             return

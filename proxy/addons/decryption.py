@@ -5,7 +5,6 @@ from functools import lru_cache
 from typing import Any
 
 from mitmproxy import connection, tcp, tls
-from mitmproxy.addons.tlsconfig import TlsConfig
 from mitmproxy.net.tls import starts_like_tls_record
 from mitmproxy.proxy import layer, layers
 from mitmproxy.proxy.context import Context
@@ -25,13 +24,6 @@ _REFUSALS = ("unknown ca", "bad certificate", "certificate unknown")
 _METHODS = (b"GET ", b"POST ", b"HEAD ", b"PUT ", b"DELETE ", b"OPTIONS ", b"PATCH ")
 
 
-class OriginTls(TlsConfig):
-    """mitmproxy's own verification of origins, without the CA that it would make for itself."""
-
-    def configure(self, updated: object) -> None:
-        pass
-
-
 def _choose_protocol(_: SSL.Connection, offers: list[bytes]) -> Any:
     return next((name for name in (b"h2", b"http/1.1") if name in offers), SSL.NO_OVERLAPPING_PROTOCOLS)
 
@@ -41,11 +33,10 @@ def _host(context: Context) -> str:
 
 
 class Decryption:
-    def __init__(self, state: ProxyState, handlers: dict[str, Handler], origin_tls: OriginTls) -> None:
+    def __init__(self, state: ProxyState, handlers: dict[str, Handler]) -> None:
         self._state = state
         self._handlers = handlers
         self._clients: dict[str, Client] = {}
-        self.tls_start_server = origin_tls.tls_start_server
         self._context = SSL.Context(SSL.TLS_SERVER_METHOD)
         self._context.set_min_proto_version(SSL.TLS1_2_VERSION)
         self._context.set_alpn_select_callback(_choose_protocol)
@@ -72,9 +63,8 @@ class Decryption:
         ciphers = tuple(cipher for cipher in hello.client_hello.cipher_suites if cipher & 0x0F0F != 0x0A0A)
         client = Client(conn.peername[0], hash((ciphers, *conn.alpn_offers)))
         is_not_http = bool(conn.alpn_offers) and {b"h2", b"http/1.1"}.isdisjoint(conn.alpn_offers)
-        if host == INTERNAL_HOST:
-            pass
-        elif is_not_http or state.sensitive.covers(host) or state.tunnels.covers(client, host):
+        is_sensitive = state.sensitive.covers(host) or state.sensitive.covers(conn.sni or host)
+        if host != INTERNAL_HOST and (is_not_http or is_sensitive or state.tunnels.covers(client, host)):
             verdict = state.judge.blocks_host(host)
             hello.ignore_connection = verdict is None
             if verdict and state.tunnels.covers(

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from mitmproxy import http
 
+from learner.reach import Reach, reach_of
 from learner.urls import parse_url
 from proxy import notices
-from proxy.local_network import Reach, reach_of
 from proxy.request_kinds import RequestKind, kind_of
 
 MAX_ANSWERED_UPLOAD_BYTES = 1_000_000

@@ -12,10 +12,10 @@ from urllib.parse import unquote_to_bytes
 
 from mitmproxy import http
 
+from learner.reach import Reach, reach_of
 from learner.urls import INTERNAL_HOST
 from proxy.accounts import is_another_account
 from proxy.addons.exchange import can_be_read_whole, exchange_of
-from proxy.local_network import Reach, reach_of
 from proxy.state import ProxyState
 
 THREADS = 4

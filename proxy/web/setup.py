@@ -2,7 +2,7 @@
 
 from flask import Blueprint, Response, abort, render_template, request
 
-from proxy.local_network import Reach, reach_of
+from learner.reach import Reach, reach_of
 from proxy.setup.doctor import fingerprint
 from proxy.web.context import state
 from proxy.web.guards import is_guest, is_internal, own_hosts, proxy_address

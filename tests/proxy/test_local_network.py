@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from proxy.local_network import Admission, LocalNetwork, Reach, reach_of
+from learner.reach import Reach, reach_of
+from proxy.local_network import Admission, LocalNetwork
 from proxy.request_kinds import kind_of
 from tests.browser import chromium
 from tests.install import Install
