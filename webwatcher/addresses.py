@@ -61,12 +61,17 @@ def one_line(text: str, limit: int = MAX_TITLE_CHARACTERS) -> str:
     return " ".join(text[: 4 * limit].replace("\0", " ").split())[:limit].encode(errors="replace").decode()
 
 
+@lru_cache(maxsize=8192)
+def _destination(url: str, text: str) -> str | None:
+    return None if acts(url, text) else _page_url(url)
+
+
 def followable(page: str, links: Iterable[Link]) -> dict[str, Link]:
     """Each other page that these links lead to, by its stored URL, in order. Links that act are left out."""
     kept: dict[str, Link] = {}
     for link in links:
-        url = page_url(link.url)
-        if url is None or url == page or acts(link.url, link.text):
+        url = _destination(link.url, link.text[:100]) if len(link.url) <= MAX_URL_CHARACTERS else None
+        if url is None or url == page:
             continue
         earlier = kept.get(url)
         if earlier is None:

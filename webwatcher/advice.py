@@ -85,9 +85,10 @@ class Adviser:
         scores = self.ranker.weights.scores(features, site_of_url(url))
         odds = np.exp(scores - scores.max())
 
-        # Tours with this very goal count as observations, with the ranker as their prior.
+        # Tours with this goal, or a rewording of it, count as observations, with the ranker as their prior.
         keys = link_keys(choices.page, choices.ids)
-        here, ignored = recalled.own_links.at(keys), recalled.own_ignored.at(keys)
+        here = recalled.own_links.at(keys) + recalled.reworded_links.at(keys)
+        ignored = recalled.own_ignored.at(keys)
         clicks = (0.8 * here + 0.2 * np.sqrt(recalled.own_pages.at(choices.ids))) * (
             1 - features[:, _VISITED]
         )

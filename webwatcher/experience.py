@@ -10,6 +10,8 @@ from webwatcher.meaning import DIMENSIONS, Floats
 from webwatcher.tours import Goal
 
 SIMILAR_GOALS = 40
+REWORDED = 0.2
+"""A goal at least this alike is the same wish in other words."""
 
 
 def goal_key(goal: Goal) -> str:
@@ -70,6 +72,7 @@ class Recollection(NamedTuple):
     own_links: Tally
     own_pages: Tally
     own_ignored: Tally
+    reworded_links: Tally
     near_pages: Tally
     near_links: Tally
     alike_pages: Tally
@@ -101,11 +104,12 @@ class Experience:
         alike, likeness = self._rows(_closest(wording, sharpness=6))
         both = np.concatenate([mine, alike])
         arrived = record.arrivals[both] * np.concatenate([np.ones(len(mine), np.float32), likeness])
-        ends = Tally.of(self.targets[both][arrived > 0.2], arrived[arrived > 0.2])
+        ends = Tally.of(self.targets[both][arrived > REWORDED], arrived[arrived > REWORDED])
         return Recollection(
             Tally.of(record.links[mine], record.clicks[mine]),
             Tally.of(self.targets[mine], record.clicks[mine]),
             Tally.of(record.links[mine], record.ignored[mine]),
+            Tally.of(record.links[alike], record.clicks[alike] * likeness * (likeness > REWORDED)),
             Tally.of(self.targets[near], record.clicks[near] * nearness),
             Tally.of(record.links[near], record.clicks[near] * nearness),
             Tally.of(self.targets[alike], record.clicks[alike] * likeness),

@@ -7,7 +7,7 @@ from contextlib import closing
 from learner.urls import parse_typed_url, site_of
 from storage.database import Database
 from storage.errors import UserError
-from storage.graph import EACH, GRAPH, RANKER_FILE, Origin, among, ranker_lock
+from storage.graph import GRAPH, RANKER_FILE, Origin, ranker_lock
 from storage.history import HISTORY
 from storage.home import Home
 from storage.verdict_log import expire_log, forget_log
@@ -88,12 +88,17 @@ def _drop_ranker(home: Home) -> None:
             path.unlink()
 
 
+def _merge_indexes(db: sqlite3.Connection) -> None:
+    """A text index keeps deleted words until it is merged."""
+    for (index,) in db.execute("SELECT name FROM sqlite_schema WHERE sql LIKE '%USING fts5%'").fetchall():
+        db.execute(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
+    db.commit()
+
+
 def _scrub(home: Home, database: Database) -> None:
-    """A text index keeps deleted words until it is merged, and a file keeps scraps until it is rewritten."""
+    """Deleted rows are overwritten, but scraps of rows that once moved last until the file is rewritten."""
     with database.open(home) as db:
-        for (index,) in db.execute("SELECT name FROM sqlite_schema WHERE sql LIKE '%USING fts5%'").fetchall():
-            db.execute(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
-        db.commit()
+        _merge_indexes(db)
         db.execute("VACUUM")
         if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
             raise UserError(
@@ -119,10 +124,10 @@ def expire(home: Home, days: int) -> None:
             )
         )
         tours = db.execute("DELETE FROM tours WHERE started <= ?", (cut,)).rowcount
+        if erased:
+            _merge_indexes(db)
     if tours:
         _drop_ranker(home)
-    if erased or tours:
-        _scrub(home, HISTORY)
     with GRAPH.open(home) as db:
         fold_inbox(home, db)
         db.execute("BEGIN IMMEDIATE")
@@ -130,11 +135,10 @@ def expire(home: Home, days: int) -> None:
         cut = max(before, _overflow(db, f"SELECT seen AS time, size {expiring}", MAX_GRAPH_BYTES))
         old = [row[0] for row in db.execute(f"SELECT id {expiring} AND seen <= ?", (cut,))]
         erase_contents(db, old)
-        erased = len(old) + db.execute("UPDATE pages SET shown = NULL WHERE shown <= ?", (cut,)).rowcount
-        orphans = db.execute(f"SELECT id FROM pages WHERE first_seen <= ? AND {_ORPHAN}", (cut,)).fetchall()
-        among(db, f"DELETE FROM pages WHERE id IN {EACH}", [row[0] for row in orphans])
-    if erased or orphans:
-        _scrub(home, GRAPH)
+        db.execute("UPDATE pages SET shown = NULL WHERE shown <= ?", (cut,))
+        orphans = db.execute(f"DELETE FROM pages WHERE first_seen <= ? AND {_ORPHAN}", (cut,)).rowcount
+        if old or orphans:
+            _merge_indexes(db)
 
 
 def _overflow(db: sqlite3.Connection, sizes: str, limit: int) -> float:

@@ -67,22 +67,20 @@ def reading(home: Home, hurry: bool = False) -> Iterator[sqlite3.Connection]:
 
 
 def fold_inbox(home: Home, db: sqlite3.Connection, limit: int = MAX_WAITING_PAGES) -> None:
+    # The graph is never touched inside a block of history.db, which would take the blame for its errors.
     with HISTORY.open(home) as history:
-        waiting = [
-            row[0] for row in history.execute("SELECT id FROM inbox ORDER BY id DESC LIMIT ?", (limit,))
-        ]
-        if not waiting:
-            return
-        for database in (db, history):
-            database.execute("PRAGMA synchronous = NORMAL")
-        for ids in batched(reversed(waiting), 100):
-            db.execute("BEGIN IMMEDIATE")  # before the inbox is read, so that nothing forgotten comes back
+        waiting = history.execute("SELECT id FROM inbox ORDER BY id DESC LIMIT ?", (limit,)).fetchall()
+    db.execute("PRAGMA synchronous = NORMAL")
+    for ids in batched([row[0] for row in reversed(waiting)], 100):
+        db.execute("BEGIN IMMEDIATE")  # before the inbox is read, so that nothing forgotten comes back
+        with HISTORY.open(home) as history:
             query = f"SELECT time, url, title, description, urls, anchors FROM inbox WHERE id IN {EACH}"
             pages = [(_unpacked(*row[1:]), row[0]) for row in among(history, query, ids)]
-            refresh_navigation(db, store_pages(db, pages, Origin.BROWSED))
-            db.commit()
+        refresh_navigation(db, store_pages(db, pages, Origin.BROWSED))
+        db.commit()
+        with HISTORY.open(home) as history:
+            history.execute("PRAGMA synchronous = NORMAL")
             among(history, f"DELETE FROM inbox WHERE id IN {EACH}", ids)
-            history.commit()
 
 
 def _unpacked(url: str, title: str, description: str, urls: bytes, anchors: bytes) -> Page:
@@ -108,15 +106,19 @@ def store_pages(db: sqlite3.Connection, pages: Iterable[tuple[Page, float]], ori
         db.executemany("UPDATE pages SET place = ? WHERE id = ? AND place IS NULL", _places(entries, ids))
 
     own = [ids[url] for url in entries]
-    origins = dict(among(db, f"SELECT id, origin FROM contents WHERE id IN {EACH}", own))
+    earlier = {
+        row[0]: row[1:] for row in among(db, f"SELECT id, origin, seen FROM contents WHERE id IN {EACH}", own)
+    }
     old_texts, old_targets = stored_texts(db, own), targets_of(db, own)
     rows, texts, targets, anchors = [], {}, {}, []
     for url, (text, links, seen) in entries.items():
         number, kept_origin = ids[url], origin
-        if origin == Origin.BROWSED and number in origins:
-            if origins[number] == Origin.IMPORTED or not links:
+        if origin == Origin.BROWSED and number in earlier:
+            kept_origin, last_seen = earlier[number]
+            if kept_origin == Origin.IMPORTED or last_seen > seen or not (links or kept_origin == origin):
                 continue
-            text, kept_origin = text._replace(text=old_texts[number].text), origins[number]
+            if kept_origin == Origin.CRAWLED:  # it keeps the crawl's text and date
+                text, seen = text._replace(text=old_texts[number].text), last_seen
         if text != old_texts.get(number):
             texts[number] = text
         targets[number] = [ids[link] for link in links]

@@ -66,7 +66,7 @@ def record_visits(home: Home, visits: Sequence[Visit]) -> None:
         ).fetchone()
         for page, referrer, time in visits:
             url = page_url(page.url)
-            if url is None:
+            if url is None or acts(url):
                 continue
             site, title = site_of_url(url), _without_tokens(one_line(page.title), page.url, url)
             referrer = _known_referrer(db, page_url(referrer) or "", url)
@@ -98,8 +98,6 @@ def _queue(db: sqlite3.Connection, page: Page, url: str, site: str, title: str, 
     latest = "SELECT digest FROM visits WHERE url = ? AND digest ORDER BY id DESC LIMIT 1"
     if db.execute(latest, (url,)).fetchone() == (digest,):
         return 0
-    if acts(page.url):
-        return 0
     description = one_line(page.description, MAX_DESCRIPTION_CHARACTERS)
     db.execute(
         "INSERT OR REPLACE INTO inbox VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
@@ -111,7 +109,7 @@ def _queue(db: sqlite3.Connection, page: Page, url: str, site: str, title: str, 
 def _packed(links: Sequence[Link]) -> tuple[bytes, bytes]:
     urls, anchors = [link.url for link in links], [link.text for link in links]
     for index in suspects(urls):
-        url = urls[index]
+        url = urls[index] = urls[index].partition("#")[0]
         stripped = lasting_url(url) if len(url) <= MAX_URL_CHARACTERS else None
         if stripped != url:
             # Without its token, a link that acts could pass for one that does not.

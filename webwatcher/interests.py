@@ -1,5 +1,6 @@
 """Building The Daily You: the unread links on the user's sites, new ones first, ranked by taste."""
 
+import re
 import sqlite3
 import time
 from collections import Counter, defaultdict
@@ -9,11 +10,12 @@ from math import log1p
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from learner.urls import parse_typed_url
 from storage.graph import EACH, Origin, among, page_ids, targets_of, unpack
 from storage.history import HISTORY
 from storage.home import Home
 from storage.settings import Settings
-from webwatcher.addresses import IsAd, no_ads, one_line, site_of_url, typed_page_url
+from webwatcher.addresses import IsAd, no_ads, one_line, page_url, site_of_url
 from webwatcher.daily import Pick, built_at
 from webwatcher.graph import reading
 from webwatcher.tastes import Story, Tastes
@@ -28,6 +30,9 @@ READ_SITES = 20
 """With no sites listed, picks come from the crawled ones and from this many of the most read."""
 _DAY = 86400
 _FURNITURE = ("nav", "footer")
+_FILE = re.compile(
+    r"\.(pdf|zip|gz|exe|dmg|jpe?g|png|gif|webp|svg|mp[34]|xml|rss|ics)$|/(downloads?|print)/", re.I
+)
 
 
 class _Candidate(NamedTuple):
@@ -50,7 +55,7 @@ def is_stale(home: Home) -> bool:
 
 def build_daily(home: Home, settings: Settings, is_ad: IsAd = no_ads) -> int:
     """Returns the number of picks."""
-    with HISTORY.open(home) as history, reading(home) as db:
+    with HISTORY.open(home) as history:
         browsing = history.execute(
             """SELECT source, target FROM clicks WHERE tour IN (SELECT id FROM tours WHERE goal = '')
             ORDER BY rowid DESC LIMIT ?""",
@@ -59,6 +64,7 @@ def build_daily(home: Home, settings: Settings, is_ad: IsAd = no_ads) -> int:
         visits = history.execute("SELECT url FROM visits ORDER BY id DESC LIMIT ?", (MAX_READ,)).fetchall()
         read = {url for row in visits + browsing for url in row}
         feedback = dict(history.execute("SELECT url, more FROM feedback"))
+    with reading(home) as db:
         followed = read - ({source for source, _ in browsing} - {target for _, target in browsing})
         tastes = Tastes(
             _stories_at(db, followed),
@@ -70,13 +76,15 @@ def build_daily(home: Home, settings: Settings, is_ad: IsAd = no_ads) -> int:
             _stories_at(db, [url for url, more in feedback.items() if more]),
             _stories_at(db, [url for url, more in feedback.items() if not more]),
         )
+        listed = {page_url(url.href) or "" for url in map(parse_typed_url, settings.sites) if url} - {""}
         done = read | {url for url, more in feedback.items() if not more}
         candidates = [
             candidate
-            for site, hosts in _sites(db, settings, read).items()
-            for candidate in _spread(_candidates(db, site, hosts, tastes), done)
+            for site, hosts in _sites(db, listed, read).items()
+            for candidate in _spread(_candidates(db, site, hosts, tastes, listed), done)
         ]
-        candidates.sort(key=lambda candidate: (not candidate.new, -candidate.score))
+    candidates.sort(key=lambda candidate: (not candidate.new, -candidate.score))
+    with HISTORY.open(home) as history:
         picks = list(islice(_picks(history, candidates, tastes, is_ad), MAX_PICKS))
         history.execute("DELETE FROM picks")
         now = time.time()
@@ -112,12 +120,12 @@ def _passed_over(db: sqlite3.Connection, imported_sources: Sequence[str]) -> lis
     return [story for story, _ in _stories(db, list(dict.fromkeys(ids))[:MAX_PASSED]).values()]
 
 
-def _sites(db: sqlite3.Connection, settings: Settings, read: Iterable[str]) -> dict[str, list[str]]:
+def _sites(db: sqlite3.Connection, listed: set[str], read: Iterable[str]) -> dict[str, list[str]]:
     """The user's sites, each with those of its hosts that have known pages."""
     hosts: dict[str, list[str]] = defaultdict(list)
     for (host,) in db.execute("SELECT DISTINCT host FROM contents"):
         hosts[site_of_url(f"https://{host}/")].append(host)
-    sites = {site_of_url(typed_page_url(url)) for url in settings.sites} & hosts.keys()
+    sites = set(map(site_of_url, listed)) & hosts.keys()
     if not sites:
         crawled = db.execute("SELECT DISTINCT host FROM contents WHERE origin = ?", (Origin.CRAWLED,))
         sites = {site_of_url(f"https://{host}/") for (host,) in crawled}
@@ -126,7 +134,7 @@ def _sites(db: sqlite3.Connection, settings: Settings, read: Iterable[str]) -> d
 
 
 def _candidates(
-    db: sqlite3.Connection, site: str, hosts: Sequence[str], tastes: Tastes
+    db: sqlite3.Connection, site: str, hosts: Sequence[str], tastes: Tastes, listed: set[str]
 ) -> Iterator[_Candidate]:
     """From each host's latest crawl, or from the pages seen last if it has had none."""
     crawled = Origin.CRAWLED.value
@@ -136,6 +144,8 @@ def _candidates(
     pages = [row for host in hosts for row in db.execute(query, (host, MAX_SOURCE_PAGES))]
     pages = [page for page in pages if page[0]] or pages
     latest = max(seen for _, seen, _, _ in pages)
+    # Two listed pages of one site are crawled one after the other, in the same run.
+    run = min([latest, *(seen for _, seen, url, _ in pages if url in listed and seen > latest - _DAY / 4)])
     links: dict[int, str] = {}
     for _, seen, url, targets in pages:
         if seen > latest - 7 * _DAY:
@@ -143,12 +153,20 @@ def _candidates(
     ids = list(links)[:MAX_CANDIDATES_A_SITE]
     stories = _stories(db, ids)
     for position, page in enumerate(ids):
-        if page in stories:
+        if page in stories and _is_story(stories[page][0], site):
             story, first_seen = stories[page]
             # With little history, what the site itself puts first, under a real headline, leads.
             prominence = 0.12 * min(len(story.title.split()), 5) + 0.3 / (1 + position / 10)
             score = tastes.score(story) + prominence - 0.5 * (site_of_url(story.url) != site)
-            yield _Candidate(first_seen >= latest, score, story, site, links[page])
+            yield _Candidate(first_seen >= run, score, story, site, links[page])
+
+
+def _is_story(story: Story, site: str) -> bool:
+    """Not a file, a few words within a sentence, or a button that leads off the site."""
+    first_word = story.title.partition(" ")[0]
+    in_a_sentence = first_word.islower() and any(step.partition(".")[0] == "p" for step in story.place[1:])
+    is_button = story.title.count(" ") < 3 and story.title.isascii() and site_of_url(story.url) != site
+    return not (in_a_sentence or is_button or _FILE.search(story.url.partition("?")[0]))
 
 
 def _spread(candidates: Iterable[_Candidate], done: set[str]) -> list[_Candidate]:

@@ -8,27 +8,42 @@ import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from math import log, sqrt
+from functools import lru_cache
+from math import hypot, log, pow, sqrt
 from typing import NamedTuple
 
 from storage.graph import EACH, among, navigation_among, page_count, page_ids, sources_of, targets_of
 from storage.home import Home
 from storage.pages import Link, Page
-from webwatcher.addresses import IsAd, Suggestion, followable, host_of, no_ads, page_url
+from webwatcher.addresses import IsAd, Suggestion, followable, host_of, no_ads, one_line, page_url
 from webwatcher.graph import reading
-from webwatcher.words import MAX_IDF, SCALE, Text, idfs, keywords_of, unpack_keywords, word_hash, words_of
+from webwatcher.words import (
+    KEYWORDS,
+    MAX_IDF,
+    SCALE,
+    Text,
+    idfs,
+    keywords_of,
+    unpack_keywords,
+    word_hash,
+    words_of,
+)
 
 MAX_QUERY_PAGES = 50
 MAX_IN_LINKS = 200
-TRAITS = 50
+TRAITS = 64
 """The in-links, and the out-links, that one pass follows."""
 SEARCHED_WORDS = 16
 PAGES_A_WORD = 60
-CANDIDATES = 120
+CANDIDATES = 150
 NEIGHBOURS = 8
 NEIGHBOUR_WEIGHT = 2.0
-LINK_WEIGHT = 0.3
-OWN_LINK_WEIGHT = 0.03
+LINK_WEIGHT = 30.0
+"""Against the keywords' weight, which is their number: links decide for a title, words for a full text."""
+IDF_POWER = 0.7
+MIN_NEIGHBOUR_SCORE = 0.15
+"""A page that shares a word or a link by chance must not set the subject."""
+OWN_LINK_WEIGHT = 0.15
 
 type Weights = dict[int, float]
 
@@ -59,27 +74,36 @@ def find_related(
     context = urls[0] if urls else ""
     search = _Search(db, set(ids.values()), lambda url: is_ad(url, context))
     traits = search.traits_of(dict.fromkeys(ids.values(), 1.0))
-    own_links = search.links_of(ids.values())
+    own_links: dict[str, Link] = {}
     if open_page:
         links = followable(page_url(open_page.url) or "", open_page.links)
-        own_links = {url: link for url, link in links.items() if url not in asked} or own_links
+        own_links = {url: link for url, link in links.items() if url not in asked}
         _add_open_page(db, traits, open_page, links, page_url(open_page.url) in ids)
 
-    scores = search.scores(traits)
-    nearest = _best(scores, NEIGHBOURS)
+    own_words = dict(traits.words)
+    link_weight = LINK_WEIGHT / (10 + min(KEYWORDS, len(traits.words)))
+    scores = search.scores(traits, link_weight)
+    nearest = {
+        page: score for page, score in _best(scores, NEIGHBOURS).items() if score >= MIN_NEIGHBOUR_SCORE
+    }
     if total := sum(nearest.values()):
-        share = NEIGHBOUR_WEIGHT * max(1, len(ids)) / total
+        share = NEIGHBOUR_WEIGHT * max(1, len(ids)) / (total + 1)
         near = search.traits_of({page: share * score for page, score in nearest.items()})
         for own, borrowed in zip(traits, near, strict=True):
             _add(own, borrowed)
-        scores = search.scores(traits)
+        scores = search.scores(traits, link_weight)
 
     rows = among(db, f"SELECT id, url, title FROM pages WHERE id IN {EACH}", _best(scores, CANDIDATES))
     found = {url: Suggestion(url, title, scores[page]) for page, url, title in rows}
-    for link in _headlines(db, own_links, traits.words, asked):
-        earlier = found.get(link.url, link._replace(score=0))
-        found[link.url] = earlier._replace(score=earlier.score + link.score)
-    return first_distinct(sorted(found.values(), key=lambda page: -page.score), search.is_ad, limit)
+    if len(nearest) < NEIGHBOURS or len(found) < 2 * limit:
+        for link in _headlines(db, own_links or search.links_of(ids.values()), own_words, asked):
+            earlier = found.get(link.url, Suggestion(link.url, link.title, 0))
+            found[link.url] = earlier._replace(score=earlier.score + link.score)
+    # A print view or a share button carries the page's own headline.
+    titles = [row[0] for row in among(db, f"SELECT title FROM pages WHERE id IN {EACH}", ids.values())]
+    own_title = "\n".join([*titles, open_page.title if open_page else ""])
+    others = [page for page in found.values() if page.title.count(" ") < 4 or page.title not in own_title]
+    return first_distinct(sorted(others, key=lambda page: -page.score), search.is_ad, limit)
 
 
 def first_distinct(pages: Iterable[Suggestion], is_ad: Callable[[str], bool], limit: int) -> list[Suggestion]:
@@ -110,16 +134,25 @@ def _headlines(
     """The page's own links, which are all there is on the first day. Those that echo its subject lead."""
     ids = page_ids(db, links)
     navigation = navigation_among(db, ids.values())
-    hosts, strongest = set(map(host_of, asked)), max(words.values(), default=0) or 1
+    front_pages = {f"{scheme}://{host_of(url)}/" for url in asked for scheme in ("http", "https")}
+    strongest = max(words.values(), default=0) or 1
     found = []
     for position, (url, link) in enumerate(links.items()):
-        if ids.get(url) in navigation or (host_of(url) in hosts and url.endswith(f"//{host_of(url)}/")):
+        if ids.get(url) in navigation or url in front_pages:
             continue
-        said = set(words_of(link.text[:300]))
-        echo = min(1.0, sum([words.get(word_hash(word), 0) for word in said]) / strongest / 2)
+        if "%2F%2F" in link.url or "=http" in link.url:  # a share or sign-in button
+            continue
+        said = _said(link.text[:300])
+        echo = min(1.0, sum([words.get(word, 0) for word in said]) / strongest / 2)
         promise = 0.5 * echo + 0.07 * min(len(said), 6) + 0.08 / (1 + position / 20)
-        found.append(Suggestion(url, " ".join(link.text[:300].split()), OWN_LINK_WEIGHT * promise))
-    return found
+        found.append((OWN_LINK_WEIGHT * promise, url))
+    found.sort(reverse=True)
+    return [Suggestion(url, one_line(links[url].text), score) for score, url in found[: CANDIDATES // 3]]
+
+
+@lru_cache(maxsize=4096)
+def _said(anchor: str) -> frozenset[int]:
+    return frozenset(() if "://" in anchor else map(word_hash, words_of(anchor)))
 
 
 class _Search:
@@ -128,6 +161,7 @@ class _Search:
     def __init__(self, db: sqlite3.Connection, asked: set[int], is_ad: Callable[[str], bool]) -> None:
         self.db, self.asked, self.is_ad = db, asked, is_ad
         self.total = page_count(db) + 1
+        self.linked: set[int] = set()
         self.sources: dict[int, list[int]] = {}
         self.pages_with: dict[int, list[int]] = {}
         self.sizes: dict[int, tuple[int, int]] = {}
@@ -148,16 +182,17 @@ class _Search:
         for page, weight in pages.items():
             sources = [] if page in navigation else self._sources(page)
             kept = [target for target in targets.get(page, ()) if target not in navigation]
+            self.linked.update(kept)
             share = weight / sqrt(len(sources) + len(kept) + 3)
             _add(traits.sources, dict.fromkeys(sources, share))
             _add(traits.targets, dict.fromkeys(kept, share))
             _add(traits.words, self.keywords[page], weight / SCALE)
         return traits
 
-    def scores(self, traits: Traits) -> Weights:
+    def scores(self, traits: Traits, link_weight: float) -> Weights:
         by_links = self._by_links(traits)
         scores = self._by_words(traits.words, _best(by_links, CANDIDATES // 3))
-        _add(scores, by_links, LINK_WEIGHT)
+        _add(scores, by_links, link_weight)
         unwanted = self.asked | navigation_among(self.db, scores)
         return {page: score for page, score in scores.items() if score > 0 and page not in unwanted}
 
@@ -166,7 +201,10 @@ class _Search:
         some_sources, some_targets = _best(traits.sources, 2 * TRAITS), _best(traits.targets, 3 * TRAITS)
         self._read_sizes([*some_sources, *some_targets])
         sources = _best({p: w * self._idf(self.sizes[p][1]) for p, w in some_sources.items()}, TRAITS)
-        targets = _best({p: w * self._idf(self.sizes[p][0]) for p, w in some_targets.items()}, TRAITS)
+        targets = {page: weight * self._idf(self.sizes[page][0]) for page, weight in some_targets.items()}
+        length = hypot(*sources.values(), *_best(targets, TRAITS).values()) * self._idf(30)
+        # Most of a page's links are on no other page, and lead back only to itself.
+        targets = _best({p: w for p, w in targets.items() if self.sizes[p][0] > (p in self.linked)}, TRAITS)
         for page, url in among(self.db, f"SELECT id, url FROM pages WHERE id IN {EACH}", targets):
             if self.is_ad(url):
                 del targets[page]
@@ -181,7 +219,6 @@ class _Search:
                 shared[page] += weight
         best = _best(shared, 2 * CANDIDATES)
         self._read_sizes(best)
-        length = sqrt(sum(weight**2 for weight in (*sources.values(), *targets.values()))) * self._idf(30)
         return {page: overlap / length / sqrt(sum(self.sizes[page]) + 3) for page, overlap in best.items()}
 
     def _by_words(self, words: Weights, also: Iterable[int]) -> Weights:
@@ -189,7 +226,7 @@ class _Search:
         words = _best(words, 150)
         idf = idfs(self.db, words)  # a word that has since proved common no longer counts
         words = {word: weight * idf[word] / MAX_IDF for word, weight in words.items()}
-        length = max(1.0, sqrt(sum(weight**2 for weight in words.values()))) * SCALE
+        length = max(1.0, hypot(*words.values())) * SCALE
         shared: Weights = defaultdict(float)
         for word, weight in _best(words, SEARCHED_WORDS).items():
             for rank, page in enumerate(self._pages_with(word)):
@@ -203,7 +240,7 @@ class _Search:
         return scores
 
     def _idf(self, count: int) -> float:
-        return log(1 + self.total / max(count, 1))
+        return pow(log(1 + self.total / max(count, 1)), IDF_POWER)
 
     def _sources(self, page: int) -> list[int]:
         if page not in self.sources:

@@ -13,9 +13,11 @@ from webwatcher.words import words_of
 
 RATES = Rates(forward=0.05, backward=0.15)
 FOLLOWED = 2.5
+PASSED = 0.4
+"""The log odds against all the links passed over on a site come to this much for each one followed there."""
+RATE_WEIGHT = 0.6
 ASKED = 5
 """More or less like this counts as that many links followed, or spurned."""
-WORDS_WEIGHT = 1.0
 
 type Path = tuple[str, ...]
 
@@ -76,13 +78,16 @@ class Hierarchy:
         for step in path:
             vertex = vertex and vertex.children.get(step)
             chance = vertex.posterior if vertex else RATES.inherited(chance)
-        return logit(RATES.inherited(chance)) - logit(RATES.stationary)
+        return logit(RATES.inherited(chance)) - logit(RATES.stationary) + RATE_WEIGHT * self._rate(path)
+
+    def _rate(self, path: Path) -> float:
+        """The tree is equally sure of any two branches that are liked. How often each is followed parts them."""
+        branch, site = self.nearest_followed(path), path[:1]
+        expected = self.offered[branch] * self.followed[site] / max(1, self.offered[site])
+        return log((self.followed[branch] + 1) / (expected + 1))
 
     def nearest_followed(self, path: Path) -> Path:
         return next((path[:depth] for depth in range(len(path), 0, -1) if self.followed[path[:depth]]), ())
-
-
-PASSED = 1.5
 
 
 class Tastes:
@@ -111,7 +116,7 @@ class Tastes:
             - log(1 + self.disliked[word] / (1 + self.unread[word] + self.liked[word]))
             for word in words
         )
-        return WORDS_WEIGHT * total / (len(words) + 2)
+        return total / (len(words) + 2)
 
     def reason(self, story: Story) -> str | None:
         path = url_path(story.url)

@@ -3,18 +3,22 @@
 import re
 import string
 from collections.abc import Sequence
+from functools import lru_cache
 
 _SECRET_KEY = re.compile(
-    r".*(token|secret|passw|session|sessid|signature|credential|nonce|csrf|xsrf|ticket|apikey|clid|email).*"
-    r"|(.*[-_.]|api|access|auth|oob|sess|reset|invite|login)?(key|code|sig|sid|pwd|pass|pin|otp|jwt|hash|h?mac)"
-    r"|(.*[-_.])?(o?auth|sess)([-_.].*)?|authorization|state|invite|saml.*|x-amz-.*|x-goog-.*"
-    r"|utm_.*|mc_[ce]id|_ga|_gl|_hs.*|igshid|mkt_tok|si",
-    re.IGNORECASE,
+    r"token|secret|passw|session|sessid|signature|credential|nonce|[cx]srf|ticket|apikey|email|^x-(amz|goog)-|^saml"
+    r"|(^|[-_.])(o?auth|sess|pwd|pass|pin|otp|jwt|authorization|invite)($|[-_.])"
+    r"|^utm_|^mc_[ce]id$|^_(ga|gl|hs)|clid$|^igshid$|^mkt_tok$"
+)
+# With a short value these are innocent, as in state=CA.
+_DOUBTFUL_KEY = re.compile(
+    r"(^|[-_.]|api|access|auth|oob|sess|reset|invite|login)(key|code|sig|sid?|hash|h?mac|state)$"
 )
 # These say which page is meant, so a long id in one is kept unless it is plainly random.
-_NAMING_KEY = re.compile(r"id|p|v|q|query|search|title|page|(article|story|post|item|product|doc)_?id", re.I)
-_LONG_ID = re.compile(r"(?=[\w-]*\d[A-Za-z])(?=[\w-]*[A-Za-z]\d)[\w-]{16}|[A-Za-z\d]{24}|\d{16}")
-_ADDRESS_OR_QUERY = re.compile(r"\w(@|%40)\w|\?|%(25)?3F.*(=|%(25)?3D)", re.IGNORECASE)
+_NAMING_KEY = re.compile(r"^(id|p|v|q|query|search|title|page|(article|story|post|item|product|doc)_?id)$")
+_LONG_RUN = re.compile(r"[\w-]{16,}")
+_ID = re.compile(r"\d[A-Za-z]+\d|[A-Za-z]\d+[A-Za-z]|[A-Za-z\d]{24}|\d{16}")
+_ADDRESS_OR_QUERY = re.compile(r"[@?]|%40|%(25)?3[Dd]")
 _LEADS_TO_SECRET = re.compile(
     r"(.*[-_])?(reset|verify|verification|confirm|confirmation|activate|invite|invitation|unsubscribe|magic"
     r"|token|session|auth|login|signin|password|secret|key|share)s?([-_](link|email|password|token|account))?",
@@ -51,15 +55,22 @@ def _stripped(url: str) -> tuple[str, bool]:
     path = slash + path
     if ";" in path or "(" in path:
         path = _SESSION_IN_PATH.sub("", path)
-    segments = path.split("/")
-    for index, segment in enumerate(segments):
+    segments, has_capitals = path.split("/"), not path.islower()
+    for index in range(1, len(segments)):
+        segment = segments[index]
         if len(segment) >= 8 and (
-            _is_random(segment) or (_LEADS_TO_SECRET.fullmatch(segments[index - 1]) and _CODE.match(segment))
+            (_leads_to_secret(segments[index - 1]) and _CODE.match(segment))
+            or (has_capitals and _is_random(segment))
         ):
             return origin + "/".join(segments[:index]) + "/", False
     if query:
-        query = "&".join(field for field in query.split("&") if not _is_secret(field))
+        query = "&".join([field for field in query.split("&") if not _is_secret(field)])
     return origin + path + (f"?{query}" if query else ""), True
+
+
+@lru_cache(maxsize=1024)
+def _leads_to_secret(segment: str) -> bool:
+    return len(segment) < 50 and bool(_LEADS_TO_SECRET.fullmatch(segment))
 
 
 def _is_random(text: str) -> bool:
@@ -76,13 +87,29 @@ def _is_random(text: str) -> bool:
     )
 
 
+@lru_cache(maxsize=1024)
 def _is_secret(field: str) -> bool:
-    key, has_value, value = field.partition("=")
-    if len(key) > 100 or _SECRET_KEY.fullmatch(key) or _ADDRESS_OR_QUERY.search(value):
+    key, has_value, value = field[:500].partition("=")
+    if not has_value:
+        key, value = "", key
+    kind = _kind_of(key[:100])
+    if kind == "secret" or (kind == "doubtful" and len(value) >= 6):
         return True
-    if _is_random(value if has_value else key):
-        return True
-    return not _NAMING_KEY.fullmatch(key) and bool(_LONG_ID.search(value[:200] if has_value else key))
+    if len(value) < 6:
+        return False
+    return bool(
+        _ADDRESS_OR_QUERY.search(value) or _is_random(value) or (kind != "naming" and _is_long_id(value))
+    )
+
+
+@lru_cache(maxsize=1024)
+def _kind_of(key: str) -> str:
+    kinds = (("secret", _SECRET_KEY), ("doubtful", _DOUBTFUL_KEY), ("naming", _NAMING_KEY))
+    return next((kind for kind, pattern in kinds if pattern.search(key.lower())), "")
+
+
+def _is_long_id(value: str) -> bool:
+    return any(map(_ID.search, _LONG_RUN.findall(value)))
 
 
 _SHAPES = bytes.maketrans(

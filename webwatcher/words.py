@@ -24,6 +24,12 @@ _SHORT_TEXT = 100.0
 _STORED_LEAD_CHARACTERS = 300
 
 _WORD = re.compile(r"[^\W\d_]{3,}")
+# Counting finds a language's empty words, but not within the first day's few pages.
+_EMPTY_WORDS = frozenset(
+    _WORD.findall("""the and for with that this from are was were has have had not but you your our its his her their
+    they them she who what when where why how which will would can could about into over after more than all out
+    been also just there here these those""")
+)
 _UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]"
 _HAS_UNSPACED = re.compile(_UNSPACED)
 _UNSPACED_PAIR = re.compile(f"(?=({_UNSPACED}{{2}}))")
@@ -41,7 +47,7 @@ def unspaced_pairs(text: str) -> list[str]:
 
 
 def words_of(text: str) -> list[str]:
-    return _WORD.findall(text.lower()) + unspaced_pairs(text)
+    return [word for word in _WORD.findall(text.lower()) if word not in _EMPTY_WORDS] + unspaced_pairs(text)
 
 
 @lru_cache(maxsize=32768)
