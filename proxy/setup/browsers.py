@@ -7,7 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from learner.urls import INTERNAL_HOST
 from proxy.authority import certificate_path
 from proxy.setup.background import detach, last_words
 from proxy.setup.profiles import can_trust_firefox, prepare_chromium, prepare_firefox
@@ -82,10 +81,8 @@ def _profile(home: Home, browser: Browser) -> Path:
 
 def open_browser(home: Home, browser: Browser, address: str, url: str = "") -> subprocess.Popen[bytes]:
     """Opens `url`, or the dashboard, through the proxy that is running at `address`."""
-    if browser.can_be_given_trust:
-        ticket = issue_ticket(home, f"https://{INTERNAL_HOST}", url)
-    else:
-        ticket = issue_ticket(home, f"http://{address}", url or "/dashboard")
+    # Starting at the proxy's own port leads a browser that turns out not to trust it to the set-up page.
+    ticket = issue_ticket(home, f"http://{address}", url or "/dashboard")
     prepare = prepare_firefox if browser.is_firefox else prepare_chromium
     try:
         profile = _profile(home, browser)

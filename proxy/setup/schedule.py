@@ -40,6 +40,13 @@ def _marker(home: Home) -> str:
     return f"# adprune {_number(home):08x}"
 
 
+def _quoted(word: str) -> str:
+    if not word.isprintable():
+        raise UserError(f"A cron line cannot hold this path: {word!r}")
+    # cron reads a bare % as a line break. Some crons leave the backslash in, so it stays outside the quotes.
+    return r"\%".join(map(shlex.quote, word.split("%")))
+
+
 def cron_line(home: Home) -> str:
     if home == Home.at(home.data):
         variables = {"ADPRUNE_HOME": str(home.data)}
@@ -48,15 +55,10 @@ def cron_line(home: Home) -> str:
             name: os.environ[name] for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME") if name in os.environ
         }
     adprune = " ".join(
-        [*(f"{name}={shlex.quote(value)}" for name, value in variables.items()), shlex.join(ADPRUNE)]
+        [*(f"{name}={_quoted(value)}" for name, value in variables.items()), *map(_quoted, ADPRUNE)]
     )
-    log = shlex.quote(str(home.folder() / "nightly.log"))
+    log = _quoted(str(home.folder() / "nightly.log"))
     command = f"{adprune} schedule --up-to-date 2>/dev/null || {adprune} nightly >{log} 2>&1"
-    if not command.isprintable() or "\\" in command:
-        raise UserError(
-            f"cron cannot run a command whose path holds a backslash or a line break: {home.data}"
-        )
-    command = command.replace("%", r"\%")  # cron reads a bare % as a line break
     return f"{_number(home) % 60} * * * * {command} {_marker(home)}"
 
 

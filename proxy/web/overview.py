@@ -1,5 +1,6 @@
 """The dashboard's front page, and the log."""
 
+import time
 from datetime import datetime
 
 from flask import Blueprint, render_template, request
@@ -10,6 +11,8 @@ from proxy.web.paging import PAGE_ROWS, before
 from storage.reports import latest_report
 from storage.verdict_log import search_log
 from webwatcher.history import is_paused
+
+WARNING_SECONDS = 86400
 
 pages = Blueprint("overview", __name__)
 
@@ -25,7 +28,9 @@ def show() -> str:
         days=days,
         spans=SPANS,
         chart=blocks_chart(proxy.home, days, datetime.now()),
-        warnings=list(proxy.warnings)[::-1],
+        warnings=[
+            (when, text) for when, text in list(proxy.warnings)[::-1] if when > time.time() - WARNING_SECONDS
+        ],
         untrusted=sorted(proxy.tunnels.untrusted_addresses()),
         recent_pages=proxy.served.recent(6),
         learned_sites=len(proxy.judge.model.sites()),

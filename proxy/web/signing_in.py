@@ -10,6 +10,9 @@ from proxy.web.context import shared, state
 from proxy.web.guards import INTERNAL_ORIGIN, is_internal, sign_in
 from proxy.web.setup import check_path
 
+PROBE_SECONDS = 2
+PROXIED_PROBE_SECONDS = 30
+
 pages = Blueprint("signing_in", __name__)
 
 
@@ -23,10 +26,12 @@ def redeem() -> Response:
     if is_internal():
         return sign_in(make_response(render_template("signing_in.html", destination=destination)))
     # If this browser turns out to use the proxy, it signs in where the bar's links lead, too.
-    is_own_page = destination.startswith("/")
+    # `adprune browser` names a destination, and its browser is meant to: failing that, it needs setting up.
+    expects_proxy = "to" in request.args
     page = render_template(
         "signing_in.html",
-        destination=shared().keys.loopback_root + (destination if is_own_page else "/"),
+        destination=shared().keys.loopback_root + ("/" if expects_proxy else destination),
+        patience=PROXIED_PROBE_SECONDS if expects_proxy else PROBE_SECONDS,
         onward=issue_ticket(home, INTERNAL_ORIGIN, destination).link,
         probe=INTERNAL_ORIGIN + check_path(),
     )

@@ -4,24 +4,10 @@ from learner.nodes import Forest, Node, descend_host, descend_path
 from learner.steps import HOST_END, host_steps
 from learner.urls import parse_url
 from storage.home import Home
-from storage.labels import LABELS, Label
+from storage.labels import Label, labels_on_site
 
 MAX_LABELS_READ = 2000
 MAX_LABELS_SHOWN = 20
-
-
-def labels_on_site(home: Home, site: str, limit: int) -> list[Label]:
-    with LABELS.open(home) as db:
-        rows = db.execute(
-            f"""WITH RECURSIVE hosts (name) AS (
-                SELECT min(host) FROM labels
-                UNION ALL SELECT (SELECT min(host) FROM labels WHERE host > name) FROM hosts WHERE name NOT NULL
-            )
-            SELECT {", ".join(Label._fields)} FROM labels
-            WHERE host IN (SELECT name FROM hosts WHERE instr('.' || name || ':', '.' || ? || ':')) LIMIT ?""",
-            (site, limit),
-        )
-        return list(map(Label._make, rows))
 
 
 def _passes(forest: Forest, address: str, node: Node) -> bool:

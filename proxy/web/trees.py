@@ -10,8 +10,9 @@ from proxy.web.context import state
 from proxy.web.paging import part_of
 from proxy.web.tree_evidence import evidence
 
-BRANCHES_BY_DEPTH = (40, 10, 4)
+BRANCHES_BY_DEPTH = (20, 10, 4)
 """How many children are drawn at each depth. A node that is opened becomes the top."""
+SAME_COLOUR = 0.25
 
 pages = Blueprint("trees", __name__)
 
@@ -27,34 +28,46 @@ class Branch(NamedTuple):
 def _name(node: Node) -> str:
     if node.name[0] == "#":
         return node.name[1:] or "(no query)"
-    return node.name
+    return "/*" if node.name == HOST_END else node.name
+
+
+def _agree(node: Node, other: Node) -> bool:
+    return abs(node.posterior - other.posterior) < SAME_COLOUR
 
 
 def _children(node: Node, steps: list[str]) -> list[tuple[Node, list[str]]]:
-    """A host's paths hang from the host itself. Ads come first, then what has the most evidence."""
+    """A host's paths hang from it, unless that hides a colour. Ads come first, then what has the most evidence."""
     found = []
     for step, child in node.children.items():
-        found += _children(child, [*steps, step]) if step == HOST_END else [(child, [*steps, step])]
+        is_drawn = step != HOST_END or not _agree(node, child)
+        found += [(child, [*steps, step])] if is_drawn else _children(child, [*steps, step])
     return sorted(found, key=lambda entry: (-entry[0].ad, -entry[0].ok))
 
 
-def _branch(name: str, node: Node, steps: list[str], depth: int = 0) -> Branch:
+def _branch(name: str, node: Node, steps: list[str], site: str, depth: int = 0, start: int = 0) -> Branch:
     children = _children(node, steps)
     # A chain with no fork and no change of mind is drawn as one node.
-    while depth and len(children) == 1 and abs(children[0][0].posterior - node.posterior) < 0.25:
+    while depth and len(children) == 1 and _agree(node, children[0][0]):
         only, only_steps = children[0]
         if only.name[-1] == "." and only.name[0] not in "/?#":
             name = only.name + name
         elif only.name != "#":
-            name = (name.rpartition("/")[0] if name.endswith("…") else name) + _name(only)
+            stem = name.rpartition("/")[0] if name.endswith("…") else name
+            name = stem + ("…" if name.endswith(".") else "") + _name(only)
         node, steps, children = only, only_steps, _children(only, only_steps)
-    shown = children[: BRANCHES_BY_DEPTH[depth]] if depth < len(BRANCHES_BY_DEPTH) else []
-    below = [_branch(_name(child), child, path, depth + 1) for child, path in shown]
+    if not steps:
+        children.sort(key=lambda entry: (entry[0].name != site, -entry[0].ad - entry[0].ok))
+    children = children[start:]
+    # Below the top, a branch whose labels all agree with it has nothing more to show.
+    is_telling = not depth or (node.ad and (node.ok or node.posterior < 0.5)) or steps == [site]
+    shown = children[: BRANCHES_BY_DEPTH[depth]] if is_telling and depth < len(BRANCHES_BY_DEPTH) else []
+    below = [_branch(_name(child), child, path, site, depth + 1) for child, path in shown]
     return Branch(name, node, steps, below, len(children) - len(shown))
 
 
 def _draw(site: str, forest: Forest, is_shared: bool) -> str:
     steps = request.args.getlist("node") or ([site] if is_shared else [])
+    start = max(0, request.args.get("start", 0, int))
     trail, level = [], forest
     for step in steps:
         if step not in level:
@@ -67,7 +80,10 @@ def _draw(site: str, forest: Forest, is_shared: bool) -> str:
         "tree.html",
         site=site,
         is_shared=is_shared,
-        top=_branch(describe(trail).removeprefix("*.") if trail else "every link", node, steps),
+        top=_branch(
+            describe(trail).removeprefix("*.") if trail else "every link", node, steps, site, start=start
+        ),
+        start=start,
         above=[(_name(each), steps[: n + 1]) for n, each in enumerate(trail[:-1]) if each.name != HOST_END],
         is_corrected=node.flags & CORRECTED,
         labels=evidence(state().home, site, forest, node) if trail and not is_shared else [],

@@ -1,10 +1,9 @@
-const PROBE_MILLISECONDS = 1500;
 const next = document.getElementById("next");
-const { onward, probe } = next.dataset;
+const { onward, probe, patience } = next.dataset;
 
 async function usesThisProxy() {
   try {
-    return (await fetch(probe, { signal: AbortSignal.timeout(PROBE_MILLISECONDS) })).ok;
+    return (await fetch(probe, { signal: AbortSignal.timeout(1000 * patience) })).ok;
   } catch {
     return false;
   }

@@ -34,9 +34,9 @@ def test_the_line_runs_once_a_night_in_cron_s_bare_environment(web, tmp_path):
     install = Install(tmp_path / "it's 100% $odd", web)
     command = install.run("schedule", "--print").stdout.split(" ", 5)[5]
     assert not re.search(r"(?<!\\)%", command)
-    for _ in range(2):
+    for as_passed_on in (command, command.replace(r"\%", "%")):
         bare = {"PATH": "/usr/bin:/bin", "HOME": str(tmp_path)}
-        done = subprocess.run(["/bin/sh", "-c", command.replace(r"\%", "%")], env=bare, capture_output=True)
+        done = subprocess.run(["/bin/sh", "-c", as_passed_on], env=bare, capture_output=True)
         assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
     assert len(recent_reports(install.home)) == 1
     install.run("nightly")

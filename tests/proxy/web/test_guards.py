@@ -114,7 +114,7 @@ def test_a_visited_page_cannot_frame_read_post_to_or_open_the_dashboard(running,
         f'<form method=post action="{OURS}/pause" target=_blank><button>Post</button></form>'
     )
     page.goto("https://nosy.example/")
-    assert not any("Set up this browser" in frame.content() for frame in page.frames[1:2])
+    assert page.query_selector("iframe").content_frame().url.startswith("chrome-error:")
     read = f"fetch('{OURS}/history', {{credentials: 'include'}}).then(() => 'read', () => 'refused')"
     assert page.evaluate(read) == "refused"
     with owner.expect_page() as posted:
@@ -179,7 +179,7 @@ def test_the_set_up_page_says_what_is_missing(running, plain_browser, page, dash
 
     untrusting = plain_browser.new_page(proxy={"server": running.url})
     with untrusting.expect_response("http://adprune.internal/setup/check/*"):
-        untrusting.goto("http://adprune.internal/")
+        untrusting.goto(issue_ticket(running.install.home, running.url, "https://news.example/").link)
     expect(untrusting.get_by_role("heading", name="the certificate is missing")).to_be_visible()
 
     page.goto("http://adprune.internal/")
