@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from learner.model import Model
-from learner.nodes import ad_subtrees, decode_forest
+from learner.nodes import ad_subtrees
+from learner.sections import decode_forest
 
 EVERYWHERE = "every site"
 

@@ -91,7 +91,8 @@ def _grow(level: Level, walkers: list[_Walker], depth: int, in_full: bool) -> Br
         else:
             arrived.append(walker[1])
     below = Level.SUBDOMAIN if level < Level.HOST else Level.FOLDER if level == Level.HOST else Level.PATH
-    if branch.ad and level >= Level.HOST:
+    # Below a folder of nothing but ads, there is nothing to tell apart.
+    if branch.ad and (level == Level.HOST or (level > Level.HOST and branch.ok)):
         for stem, members in _numbered_siblings(groups):
             branch.children[stem] = _grow_family(below, members, depth + 1, in_full)
             branch.flags |= HAS_STEMS

@@ -1,39 +1,24 @@
 """The published model: a verdict is one walk down precomputed posteriors."""
 
-import json
 from collections.abc import Iterator
-from functools import cache, lru_cache
 from itertools import islice
 
-from learner.nodes import (
-    LINK_ADS,
-    MERGED,
-    Forest,
-    Node,
-    ad_subtrees,
-    decode_forest,
-    describe,
-    split_sections,
-    trails,
-)
+from learner.nodes import LINK_ADS, MERGED, Node, ad_subtrees, describe, trails
+from learner.sections import Sections
 from learner.site_model import Explanation, SiteModel
 from learner.steps import ANY_ID, HOST_END
 
 __all__ = ["Explanation", "Model", "SiteModel"]
 
 MAX_DECODED_SITES = 48
-MAX_DECODED_DOMAINS = 1024
 MAX_AD_PREFIXES = 50
 
 
 class Model:
     def __init__(self, data: bytes | None, starter: bool) -> None:
-        self.sections = sections = split_sections(data)
-        self.starter = starter
-        self.shared_tree = lru_cache(MAX_DECODED_DOMAINS)(
-            lambda domain: decode_forest(sections.get(f"shared {domain}")).get(domain)
-        )
-        self.shape = cache(lambda kind: json.loads(sections.get(f"shape {kind}", b"null")))
+        self._decoder = decoder = Sections(data)
+        self.sections, self.forest, self.shared_tree = decoder.raw, decoder.forest, decoder.shared_tree
+        self._starter = starter
         self._sites: dict[str, SiteModel] = {}
 
     def for_site(self, page_site: str) -> SiteModel:
@@ -41,14 +26,11 @@ class Model:
         if site is None:
             if len(self._sites) >= MAX_DECODED_SITES:
                 self._sites = {}
-            site = self._sites[page_site] = SiteModel(self, page_site)
+            site = self._sites[page_site] = SiteModel(self._decoder, page_site, self._starter)
         return site
 
     def sites(self) -> list[str]:
         return [name.removeprefix("site ") for name in self.sections if name.startswith("site ")]
-
-    def forest(self, site: str) -> Forest:
-        return decode_forest(self.sections.get(f"site {site}"))
 
     def tree(self, site: str) -> Node:
         """All that was learned on a site, under one root."""

@@ -1,9 +1,8 @@
-"""The published form of the trees, and the file that holds them."""
+"""The published form of the trees."""
 
-import json
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from learner.steps import HOST_END, last_step, parameters, path_steps, stem_step
 
@@ -120,32 +119,3 @@ def ad_subtrees(forest: Forest, threshold: float) -> list[str]:
                 yield from topmost(node.children, [*above, node])
 
     return [describe(trail) for trail in sorted(topmost(forest, []), key=lambda trail: -trail[-1].ad)]
-
-
-def _packed(node: Node) -> list[Any]:
-    return [*node[:-1], [_packed(child) for child in node.children.values()]]
-
-
-def _unpacked(packed: list[list[Any]]) -> Forest:
-    return {
-        name: Node(name, posterior, ad, ok, flags, route, _unpacked(children))
-        for name, posterior, ad, ok, flags, route, children in packed
-    }
-
-
-def encode_forest(forest: Forest) -> bytes:
-    return json.dumps([_packed(node) for node in forest.values()], separators=(",", ":")).encode()
-
-
-def decode_forest(section: bytes | None) -> Forest:
-    return _unpacked(json.loads(section)) if section else {}
-
-
-def join_sections(sections: Mapping[str, bytes]) -> bytes:
-    """A model is one `name<tab>JSON` line for each section, so that loading it decodes none of them."""
-    return b"\n".join(b"%b\t%b" % (name.encode(), section) for name, section in sorted(sections.items()))
-
-
-def split_sections(data: bytes | None) -> dict[str, bytes]:
-    lines = (line.partition(b"\t") for line in data.split(b"\n")) if data else ()
-    return {name.decode(): section for name, _, section in lines}

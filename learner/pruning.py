@@ -11,6 +11,7 @@ MAX_NODES_PER_SITE = 5000
 
 _STAYS_THE_SAME = 0.98
 _POSTERIOR_WEIGHT = 1.0
+_UNSURE = 0.45
 
 
 def probability(branch: Branch) -> float:
@@ -29,7 +30,10 @@ def probability(branch: Branch) -> float:
         labels = max(1.0, child.ad + child.ok)
         ads += child.ad / labels
         children += (child.ad + child.ok) / labels
-    return ads / children
+    if branch.route and branch.examples[0].is_own:
+        inherited = 0.0  # a site that routes by query has more pages behind this path than were seen
+    # A share alone convicts nobody: one folder of ads beside one of photos says little about a third.
+    return min(ads / children, max(inherited, _UNSURE))
 
 
 def published(name: str, branch: Branch, is_contested: bool, agreeing_sites: int = 0) -> Node | None:

@@ -28,6 +28,7 @@ _FAMILIES = {
 }
 _FAMILY_OF = {word: family for family, words in _FAMILIES.items() for word in words.split()}
 _FAMILY_WORDS = frozenset(_FAMILY_OF)
+_AD_WORDS = frozenset(_FAMILIES["advertising words"].split())
 
 PARTS = ("host", "path", "query")
 BIAS = "bias"
@@ -44,6 +45,10 @@ def _words(text: str) -> set[str]:
     if _BANNER_SIZE.search(text):
         words.add("a banner size")
     return words
+
+
+def names_ads(step: str) -> bool:
+    return not _AD_WORDS.isdisjoint(_WORD.findall(step.lower()))
 
 
 def host_words(host: str) -> set[str]:

@@ -1,6 +1,6 @@
 """The model as it applies on one site's pages: which evidence decides a URL, and why."""
 
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from learner import shape, starter
 from learner.nodes import (
@@ -13,13 +13,11 @@ from learner.nodes import (
     descend_path,
     describe,
 )
+from learner.sections import Sections
 from learner.starter import Network
 from learner.steps import HOST_END, LINK_TYPES, host_steps
 from learner.tree import logit, sigmoid
 from learner.urls import Url, site_of
-
-if TYPE_CHECKING:
-    from learner.model import Model
 
 NO_EVIDENCE = 0.01
 MAX_CACHED_HOSTS = 256
@@ -65,11 +63,11 @@ _NOTHING = _Finding(NO_EVIDENCE, [])
 
 
 class SiteModel:
-    def __init__(self, model: "Model", site: str) -> None:
+    def __init__(self, sections: Sections, site: str, starter: bool) -> None:
         self.site = site
-        self.forest = model.forest(site)
-        self._model = model
-        self._link_shape: shape.Weights | None = model.shape("links")
+        self.forest = sections.forest(site)
+        self._sections, self._starter = sections, starter
+        self._link_shape: shape.Weights | None = sections.shape("links")
         self._hosts: dict[str, _Host] = {}
 
     def probability(self, url: Url, type: str) -> float:
@@ -99,9 +97,10 @@ class SiteModel:
             words = shape.telling_words(weights, host.name, path, query)
             reason += f", but it has the shape of ads on other domains ({words})"
         found = Explanation(probability, "learned", f"{reason}; probability {probability:.2f}")
-        if not self.site and type in LINK_TYPES and (own_site := site_of(host.name)):
+        own_site = site_of(host.name)
+        if not self.site and type in LINK_TYPES and f"site {own_site}" in self._sections.raw:
             # An address opened from nowhere is on its own site as much as on any.
-            return max(found, self._model.for_site(own_site).explain(url, type))
+            return max(found, SiteModel(self._sections, own_site, self._starter).explain(url, type))
         return found
 
     def knows_as_ok(self, host: str, path: str, query: str) -> bool:
@@ -111,11 +110,11 @@ class SiteModel:
 
     def _host(self, name: str) -> _Host:
         steps = host_steps(name)
-        own_tree, shared_tree = self.forest.get(steps[0]), self._model.shared_tree(steps[0])
+        own_tree, shared_tree = self.forest.get(steps[0]), self._sections.shared_tree(steps[0])
         here = descend_host(own_tree, steps) if own_tree else []
         shared = descend_host(shared_tree, steps) if shared_tree else []
         is_own = steps[0] == self.site
-        networks = starter.networks_at(name) if self._model.starter else []
+        networks = starter.networks_at(name) if self._starter else []
         if is_own:  # an ad company's own site must still work
             networks = [network for network in networks if network.path or network.host != self.site]
         has_ads = bool(networks or (own_tree and own_tree.ad) or (shared_tree and shared_tree.ad))
@@ -125,7 +124,7 @@ class SiteModel:
         return host
 
     def _weights(self, type: str) -> shape.Weights | None:
-        return self._link_shape if type in LINK_TYPES else self._model.shape("requests")
+        return self._link_shape if type in LINK_TYPES else self._sections.shape("requests")
 
     def _with_shape(self, finding: _Finding, host: _Host, path: str, query: str, type: str) -> float:
         """Where a URL leaves the tree, its shape sets the chance of a mutation on that new edge."""
@@ -163,10 +162,14 @@ def _find(host: _Host, path: str, query: str, type: str) -> _Finding:
             finding = _Finding(shared[-1].posterior, shared, True)
     for network in host.networks:
         if path.startswith(network.path):
+            if network.section == "keep":
+                break
             is_company_page = (
                 is_link
                 and not network.path
-                and (not network.covers_links or (host.is_main and not query) or starter.is_notice(path))
+                and (
+                    network.section == "companies" or (host.is_main and not query) or starter.is_notice(path)
+                )
             )
             if not is_company_page and not _clears(finding.trail, host, path):
                 return _Finding(starter.PROBABILITY, [], network=network)

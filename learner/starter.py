@@ -17,7 +17,8 @@ _NOTICE = re.compile(
 class Network(NamedTuple):
     host: str
     path: str
-    covers_links: bool
+    section: str
+    """`serving`, `companies` or `keep`, as the file explains them."""
 
     def __str__(self) -> str:
         return self.host + self.path
@@ -29,11 +30,11 @@ def _networks() -> dict[str, list[Network]]:
     section = ""
     for line in files("learner").joinpath("starter_hosts.txt").read_text().splitlines():
         if line.startswith("["):
-            section = line
+            section = line.strip("[]")
         elif not line.startswith("#"):
             for entry in line.split():
                 host, slash, path = entry.partition("/")
-                networks.setdefault(host, []).append(Network(host, slash + path, section == "[serving]"))
+                networks.setdefault(host, []).append(Network(host, slash + path, section))
     return networks
 
 

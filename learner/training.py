@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from learner.examples import AGREEING_SITES, CORRECTION, CRAWLED, Example
 from learner.growing import Branch, grow
-from learner.nodes import Forest, Node, encode_forest
+from learner.nodes import Forest, Node
 from learner.pruning import limited, published
 from learner.rates import DEFAULT_RATES, RateTable, borrow_rates, fit_rates, infer, set_rates
+from learner.sections import encode_forest
 from learner.shape_fitting import fit_shape
 from learner.starter import networks_at
 from learner.urls import site_of
@@ -75,7 +76,7 @@ def _shared_forest(domains: Domains, rates: RateTable) -> Forest:
         examples = [example for example in seen if example.rank != CRAWLED or example.site != name]
         is_the_users = any(example.rank != CRAWLED for example in examples)
         if is_the_users or len({example.site for example in examples}) >= AGREEING_SITES:
-            domain = _inferred(examples, rates, None)
+            domain = _inferred(name, examples, rates, None)
             if node := published(name, domain, _in_starter(examples), AGREEING_SITES):
                 forest |= limited({name: node})
     return forest
@@ -93,17 +94,17 @@ def site_forest(
     for name, examples in by_domain(seen).items():
         examples += [correction for correction in corrections.get(name, ()) if correction.site != site]
         elsewhere = shared.get(name)
-        domain = _inferred(examples, rates, elsewhere if edge_priors and name != site else None)
+        domain = _inferred(name, examples, rates, elsewhere if edge_priors and name != site else None)
         if node := published(name, domain, bool(elsewhere and elsewhere.ad) or _in_starter(examples)):
             forest[name] = node
     return limited(forest)
 
 
-def _inferred(examples: Sequence[Example], rates: RateTable, elsewhere: Node | None) -> Branch:
+def _inferred(name: str, examples: Sequence[Example], rates: RateTable, elsewhere: Node | None) -> Branch:
     domain = grow(examples)
     # Fitted rates may let one label speak for a whole domain. One click on "This is an ad" must not.
     only_corrected = all(example.rank == CORRECTION for example in examples if example.weight > 0)
-    set_rates(domain, DEFAULT_RATES if only_corrected else rates)
+    set_rates(name, domain, DEFAULT_RATES if only_corrected else rates)
     if elsewhere:
         borrow_rates(domain, elsewhere)
     infer(domain)

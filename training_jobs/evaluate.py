@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 from learner.examples import examples_by_site
 from learner.model import Model
-from learner.nodes import join_sections
+from learner.sections import join_sections
 from learner.steps import host_steps, path_steps
 from learner.training import EVERYTHING, Recipe, train
 from learner.tree import CERTAIN, Rates, Tree, sigmoid

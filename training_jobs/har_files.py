@@ -27,15 +27,14 @@ _TYPES = {
 }
 
 
-def label_har(start: str, file: TextIO, path: Path, home: Home, settings: Settings) -> Iterator[Label]:
-    """`start` is what has been read of the file already."""
+def label_har(file: TextIO, path: Path, home: Home, settings: Settings) -> Iterator[Label]:
     lists = FilterLists.load(home, settings)
     if not lists.rule_count:
         raise UserError(
             "A HAR file is labelled by the filter lists, and there are none yet. "
             "Set `lists` in config.toml, and download them with `adprune lists update`."
         )
-    text = start + file.read(MAX_HAR_CHARACTERS)
+    text = file.read(MAX_HAR_CHARACTERS + 1)
     if len(text) > MAX_HAR_CHARACTERS:
         raise UserError(f"{path} is too long for a HAR file (over {MAX_HAR_CHARACTERS:,} characters).")
     try:

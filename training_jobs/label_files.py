@@ -3,11 +3,13 @@
 import csv
 import re
 import time
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from itertools import chain, islice
+from io import BufferedReader
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO, cast
 
 from learner.urls import parse_typed_url
 from storage.errors import UserError
@@ -39,37 +41,21 @@ _TYPE_NAMES = {type: type for type in TYPES} | {
     "sub_frame": "subdocument",
     "beacon": "ping",
 }
-_HAR_START = re.compile(r'\s*\{\s*"log"\s*:\s*\{')
+_HAR_START = re.compile(rb'\{\s*"log"\s*:\s*\{')
 _FORMULA = re.compile(r"^(?='*[=+\-@\t\r])")
 _GUARDED_FORMULA = re.compile(r"^'(?='*[=+\-@\t\r])")
-
-
-class _Lines:
-    """A file whose first lines have been looked at, from its start again."""
-
-    def __init__(self, lines: Iterator[str]) -> None:
-        self._lines = lines
-
-    def readline(self, _limit: int) -> str:
-        return next(self._lines, "")
 
 
 def read_label_file(path: Path, home: Home, settings: Settings) -> Iterator[Label]:
     """The format is told from the content. A bad row raises an error that names its line."""
     with open_text(path) as file:
-        lines = iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), "")
-        head = list(islice(lines, MAX_LINES_BEFORE_HEADER))
-        start = "".join(head)
+        start = cast(BufferedReader, file.buffer).peek(4096).removeprefix(BOM_UTF8).lstrip()
         if _HAR_START.match(start):
             from training_jobs.har_files import label_har
 
-            yield from label_har(start, file, path, home, settings)
+            yield from label_har(file, path, home, settings)
             return
-        lines = chain(head, lines)
-        if start.lstrip()[:1] in ("{", "[", ""):
-            records = parse_records(_Lines(lines), path)  # type: ignore[arg-type]
-        else:
-            records = _csv_records(head, lines, path)
+        records = parse_records(file, path) if start[:1] in b"{[" else _csv_records(file, path)
         for number, record in records:
             try:
                 yield _label(record)
@@ -77,22 +63,24 @@ def read_label_file(path: Path, home: Home, settings: Settings) -> Iterator[Labe
                 raise bad_line(path, number, str(error)) from error
 
 
-def _csv_records(head: list[str], lines: Iterator[str], path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-    skipped, separator, names = _header(head, path)
-    csv.field_size_limit(MAX_LINE_CHARACTERS)
-    rows = csv.reader(islice(lines, skipped, None), delimiter=separator, skipinitialspace=True)
+def _csv_records(file: TextIO, path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    lines = iter(lambda: file.readline(MAX_LINE_CHARACTERS), "")
+    skipped, separator, names = _header(islice(lines, MAX_LINES_BEFORE_HEADER), path)
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:
         for row in rows:
             if any(cell.strip() for cell in row[len(names) :]):
                 cause = f"more cells than the header has. Put quotes around a URL that holds {separator!r}"
                 raise bad_line(path, skipped + rows.line_num, cause)
             if any(cell.strip() for cell in row):
-                yield skipped + rows.line_num, dict(zip(names, row, strict=False))
+                record = dict(zip(names, row, strict=False))
+                record["reason"] = _GUARDED_FORMULA.sub("", record.get("reason", ""))
+                yield skipped + rows.line_num, record
     except csv.Error as error:
         raise bad_line(path, skipped + rows.line_num, f"not CSV ({error})") from error
 
 
-def _header(head: list[str], path: Path) -> tuple[int, str, list[str]]:
+def _header(head: Iterator[str], path: Path) -> tuple[int, str, list[str]]:
     """The header's line number, separator and names. Titles may stand above it."""
     for number, line in enumerate(head, 1):
         for separator in ",;\t|":
@@ -164,7 +152,7 @@ def _label(record: Mapping[str, Any]) -> Label:
         _TYPE_NAMES[type],
         label,
         source,
-        reason and _GUARDED_FORMULA.sub("", reason),
+        reason,
         _number(record, "strength", 1.0, 1),
         _number(record, "labelled_at", 0.0, time.time() + 86400),
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from learner.examples import CORRECTION, CRAWLED, Example
 from learner.model import Model, SiteModel
-from learner.nodes import encode_forest, join_sections
+from learner.sections import encode_forest, join_sections
 from learner.training import site_forest
 from learner.urls import parse_url
 

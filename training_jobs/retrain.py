@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from learner.examples import CORRECTION, Example, examples_by_site
 from learner.model import Model
-from learner.nodes import join_sections
+from learner.sections import join_sections
 from learner.starter import serves_ads
 from learner.training import train
 from storage.database import DamagedError
