@@ -12,12 +12,10 @@ from storage.errors import UserError
 from storage.home import Home
 from storage.pages import Page
 from storage.verdict_log import Entry, add_entries
-from webwatcher.forgetting import expire
 from webwatcher.history import Visit, is_paused, record_visits
 from webwatcher.tokens import strip_tokens
 
 WRITE_EVERY_SECONDS = 1.0
-EXPIRE_EVERY_SECONDS = 86400
 MAX_QUEUED_VISITS = 2000
 MAX_QUEUED_BLOCKS = 50_000
 MAX_LOGGED_URL = 400
@@ -28,11 +26,10 @@ log = logging.getLogger("adprune")
 
 
 class Journal:
-    def __init__(self, home: Home, history_days: int, warn: Callable[[str], None]) -> None:
+    def __init__(self, home: Home, warn: Callable[[str], None]) -> None:
         self._warn = warn
         self._faults: deque[str] = deque(maxlen=4)
         self._home = home
-        self._history_days = history_days
         self._visits: deque[ServedPage] = deque(maxlen=MAX_QUEUED_VISITS)
         self._blocks: deque[tuple[float, Removal, ServedPage | None]] = deque(maxlen=MAX_QUEUED_BLOCKS)
         self._lock = threading.Lock()
@@ -49,12 +46,8 @@ class Journal:
         self._blocks.append((time.time(), removal, page))
 
     def write_until(self, stop: threading.Event) -> None:
-        next_expiry = time.time() + 60
         while not stop.wait(WRITE_EVERY_SECONDS):
             self.flush()
-            if time.time() > next_expiry:
-                next_expiry = time.time() + EXPIRE_EVERY_SECONDS
-                self._attempt(lambda: expire(self._home, self._history_days))
         self.flush()
 
     def flush(self) -> None:

@@ -1,6 +1,5 @@
 """What the addons, the bar and the dashboard share in a running proxy."""
 
-import itertools
 import logging
 import os
 import threading
@@ -29,7 +28,9 @@ from storage.rules import read_rules, rules_stamp
 from storage.settings import Settings
 
 REFRESH_EVERY_SECONDS = 0.3
-REFRESHES_BETWEEN_TRIMS = 30
+TRIM_EVERY_SECONDS = 10
+FIRST_EXPIRY_SECONDS = 300
+EXPIRE_EVERY_SECONDS = 86400
 
 log = logging.getLogger("adprune")
 
@@ -46,7 +47,7 @@ class ProxyState:
         self.sensitive = SensitiveSites(settings.tunnel)
         self.tunnels = Tunnels()
         self.served = ServedPages()
-        self.journal = Journal(home, settings.history_days, self.warn)
+        self.journal = Journal(home, self.warn)
         self.jobs = Jobs(home)
         self.bar = BarSwitch(home, settings)
         self.warnings: deque[tuple[float, str]] = deque(maxlen=20)
@@ -77,13 +78,16 @@ class ProxyState:
                 self.generation += 1
 
     def refresh_until(self, stop: threading.Event) -> None:
-        for turn in itertools.count(1):
-            if stop.wait(REFRESH_EVERY_SECONDS):
-                return
-            if turn % REFRESHES_BETWEEN_TRIMS == 0:
-                give_memory_back()
+        next_trim, next_expiry = time.time(), time.time() + FIRST_EXPIRY_SECONDS
+        while not stop.wait(REFRESH_EVERY_SECONDS):
             try:
                 self.refresh()
+                if time.time() > next_trim:
+                    next_trim = time.time() + TRIM_EVERY_SECONDS
+                    give_memory_back()
+                if time.time() > next_expiry:  # not everyone schedules the nightly job
+                    next_expiry = time.time() + EXPIRE_EVERY_SECONDS
+                    self.jobs.start("history", "expire")
             except Exception:
                 log.exception("Could not take up a changed file")
 

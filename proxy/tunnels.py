@@ -56,8 +56,10 @@ class Tunnels:
 
     def accepted(self, client: Client, host: str) -> None:
         record = self._record(client)
-        if host == INTERNAL_HOST and not record.has_accepted:
-            record.tunnelled_until.clear()
+        if not record.has_accepted:
+            # It trusts us after all, so its hang-ups were not refusals. After the set-up check, none stands.
+            refused = () if host == INTERNAL_HOST else record.tunnelled_until.keys() - record.hang_ups.keys()
+            record.tunnelled_until = {name: record.tunnelled_until[name] for name in refused}
         record.has_accepted = True
         record.hang_ups.pop(host, None)
 
@@ -69,10 +71,10 @@ class Tunnels:
         for hosts in (record.hang_ups, record.tunnelled_until):
             if len(hosts) >= MAX_HOSTS_A_CLIENT:
                 del hosts[next(iter(hosts))]
-        record.hang_ups[host] += 1
         was_untrusted = record.is_untrusted
+        if not said_so:
+            record.hang_ups[host] += 1
         if said_so or not record.has_accepted or record.hang_ups[host] >= HANG_UPS_BEFORE_TUNNEL:
-            del record.hang_ups[host]
             record.tunnelled_until[host] = time.time() + TUNNEL_SECONDS
         return record.is_untrusted and not was_untrusted
 

@@ -90,3 +90,13 @@ def retrain(json: JsonFlag = False) -> None:
         say_json({"tours": tours})
     else:
         say(f"Link advice has learned from {tours:,} tour{'s' * (tours != 1)}.")
+
+
+@history_app.command()
+def expire() -> None:
+    """Erase what is older than `history_days`. The proxy and the nightly job do this for you."""
+    from webwatcher import forgetting
+
+    home, settings = configured()
+    forgetting.expire(home, settings.history_days)
+    say(f"History older than {settings.history_days} days is erased.")

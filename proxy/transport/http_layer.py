@@ -35,6 +35,22 @@ class Layer(HttpLayer):
         self._queue: deque[GetHttpConnection] = deque()
 
     def _handle_event(self, event: events.Event) -> CommandGenerator[None]:
+        """Joins what one event sends to one peer. Each send passes through a dozen layers, TLS and the kernel."""
+        peer: Connection | None = None
+        pieces: list[bytes] = []
+        for command in self._commands_for(event):
+            if peer and not (isinstance(command, commands.SendData) and command.connection is peer):
+                yield commands.SendData(peer, b"".join(pieces))
+                peer, pieces = None, []
+            if isinstance(command, commands.SendData):
+                peer = command.connection
+                pieces.append(command.data)
+            else:
+                yield command
+        if peer:
+            yield commands.SendData(peer, b"".join(pieces))
+
+    def _commands_for(self, event: events.Event) -> CommandGenerator[None]:
         yield from super()._handle_event(event)
         if (
             isinstance(side := self.connections[self.context.client], Http1Server)

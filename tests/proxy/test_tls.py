@@ -10,6 +10,7 @@ import trustme
 
 from proxy.authority import Authority
 from proxy.sensitive_sites import SensitiveSites
+from proxy.tunnels import Client, Tunnels
 from storage.home import Home
 from tests.browser import chromium
 from tests.running_proxy import RunningProxy, eventually, subrequest
@@ -129,3 +130,13 @@ def test_a_browser_that_tries_https_first_still_reaches_an_http_only_site(web, p
         tab.wait_for_timeout(600)
         tab.goto(f"https://{host}/")
         assert "certificate is not trusted" in tab.inner_text("h1")
+
+
+def test_a_browser_that_merely_hangs_up_is_still_filtered():
+    tunnels, browser = Tunnels(), Client("127.0.0.1", 1)
+    tunnels.rejected(browser, "first.example", said_so=False)
+    tunnels.accepted(browser, "second.example")
+    assert not tunnels.covers(browser, "first.example")
+    for attempt in range(1, 4):
+        tunnels.rejected(browser, "pinned.example", said_so=False)
+        assert tunnels.covers(browser, "pinned.example") is (attempt == 3)

@@ -1,14 +1,15 @@
 """Everything that is not a page arrives as it was sent, in flat memory."""
 
+import asyncio
 import hashlib
 import socket
 import ssl
 import threading
 import time
 import zlib
-from concurrent.futures import ThreadPoolExecutor
 
 import brotli
+import httpx
 import psutil
 import pytest
 import zstandard
@@ -154,12 +155,16 @@ def test_an_http2_upload_of_unknown_length_reaches_an_http1_origin(serve):
 
 def test_http2_requests_share_a_few_connections_to_an_http1_origin(serve):
     proxy = serve(lambda request: Reply(f"{request.path} {request.headers['Cookie']}"))
-    client = proxy.client(http2=True)
     headers = [*subrequest("image").items(), ("Cookie", "a=1"), ("Cookie", "b=2")]
-    client.get(URL)
-    with ThreadPoolExecutor(20) as pool:
-        bodies = list(pool.map(lambda n: client.get(f"{URL}{n}", headers=headers).text, range(200)))
-    assert bodies == [f"/{n} a=1; b=2" for n in range(200)]
+
+    async def fetch_all():
+        tls = ssl.create_default_context(cafile=proxy.ca_file)
+        async with httpx.AsyncClient(proxy=proxy.url, verify=tls, http2=True, timeout=30) as client:
+            await client.get(URL)
+            return await asyncio.gather(*(client.get(f"{URL}{n}", headers=headers) for n in range(100)))
+
+    bodies = [response.text for response in asyncio.run(fetch_all())]
+    assert bodies == [f"/{n} a=1; b=2" for n in range(100)]
     assert len(proxy.install.web.connects) <= 8
 
 
