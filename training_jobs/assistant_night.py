@@ -8,15 +8,15 @@ from webwatcher.addresses import IsAd, no_ads
 from webwatcher.daily import picks
 from webwatcher.forgetting import expire
 from webwatcher.interests import build_daily
-from webwatcher.retraining import retrain_if_stale
+from webwatcher.retraining import retrain
 
 DIGEST_PICKS = 15
 
 
 def run_assistant_night(home: Home, settings: Settings, is_ad: IsAd = no_ads) -> str:
-    """Expire history, learn from new tours, and build The Daily You. Returns a line for the report."""
+    """Expire history, fit the link ranker to tonight's graph, and build The Daily You. Returns a line for the report."""
     expire(home, settings.history_days)
-    retrain_if_stale(home)
+    retrain(home)
     count = build_daily(home, settings, is_ad)
     summary = f"The Daily You has {count} pick{'s' * (count != 1)}"
     return f"{summary}, and the digest was sent." if _send_digest(home, settings) else f"{summary}."

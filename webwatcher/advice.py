@@ -21,12 +21,14 @@ from webwatcher.related import first_distinct
 from webwatcher.tours import Goal, Tour
 
 MAX_EYES = 3
-MIN_CONFIDENCE = 0.15
+MIN_CONFIDENCE = 0.2
 MIN_EVIDENCE = 1.5
 """Of the goal, in log odds. The best of three unrelated links is likely to be clicked, but deserves no eyes."""
 MIN_ELSEWHERE = 0.3
 RANKER_CLICKS = 3.0
 """The ranker's opinion weighs as much as this many clicks made on the same page for the same goal."""
+WHIM = 0.04
+"""The share of clicks that follow no reason that the ranker could know."""
 _VISITED = NAMES.index("visited")
 
 
@@ -93,7 +95,7 @@ class Adviser:
             1 - features[:, _VISITED]
         )
         belief = RANKER_CLICKS * odds / odds.sum() / (1 + ignored / 2) + clicks
-        confidence = belief / belief.sum()
+        confidence = (1 - WHIM) * belief / belief.sum() + WHIM / len(links)
         evidence = features @ (PRIOR * ABOUT_THE_GOAL) + 3 * np.log1p(clicks) - np.log1p(ignored)
         columns = (links.values(), links, confidence.tolist(), evidence.tolist())
         return sorted(map(Ranked, *columns), key=lambda ranked: -ranked.confidence)

@@ -212,6 +212,7 @@ def refresh_navigation(db: sqlite3.Connection, hosts: Iterable[str]) -> None:
 def erase_contents(db: sqlite3.Connection, ids: Iterable[int]) -> None:
     """Drop all that these pages said. They stay known only as the targets of other pages' links."""
     hosts: set[str] = set()
+    blanked: set[int] = set()
     for batch in batched(ids, 500):
         hosts.update(row[0] for row in among(db, f"SELECT host FROM contents WHERE id IN {EACH}", batch))
         targets = targets_of(db, batch)
@@ -226,7 +227,17 @@ def erase_contents(db: sqlite3.Connection, ids: Iterable[int]) -> None:
             f"UPDATE pages SET title = '' WHERE id IN {EACH} AND id NOT IN (SELECT id FROM contents)",
             untitled,
         )
+        blanked |= untitled
+    _name_by_links(db, blanked)
     refresh_navigation(db, hosts)
+
+
+def _name_by_links(db: sqlite3.Connection, ids: Iterable[int]) -> None:
+    query = f"""SELECT id, (SELECT max(source) FROM links WHERE target = id) FROM pages
+        WHERE id IN {EACH} AND title = '' AND in_count"""
+    for batch in batched(among(db, query, ids), 500):
+        links = links_of(db, {source for _, source in batch})
+        _rename(db, [(page, links[source][page]) for page, source in batch])
 
 
 def erase_pages(db: sqlite3.Connection, ids: Collection[int]) -> None:

@@ -42,7 +42,7 @@ def terms_of(text: str) -> frozenset[str]:
     """Words for matching a goal, in which numbers and short words count too."""
     text = text.lower()
     if not text.isascii():
-        text = _ACCENTS.sub("", unicodedata.normalize("NFD", text))
+        text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
         text = unicodedata.normalize("NFC", text)
     words = _TERM.findall(text) + unspaced_pairs(text)
     return frozenset([word.removesuffix("s") if len(word) > 3 else word for word in words])

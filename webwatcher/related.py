@@ -102,7 +102,11 @@ def find_related(
     # A print view or a share button carries the page's own headline.
     titles = [row[0] for row in among(db, f"SELECT title FROM pages WHERE id IN {EACH}", ids.values())]
     own_title = "\n".join([*titles, open_page.title if open_page else ""])
-    others = [page for page in found.values() if page.title.count(" ") < 4 or page.title not in own_title]
+    others = [
+        page._replace(score=page.score / (1 + page.score))
+        for page in found.values()
+        if page.title.count(" ") < 4 or page.title not in own_title
+    ]
     return first_distinct(sorted(others, key=lambda page: -page.score), search.is_ad, limit)
 
 

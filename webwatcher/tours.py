@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections.abc import Iterable
 from typing import NamedTuple
+from unicodedata import normalize
 
 from storage.errors import UserError
 from storage.history import HISTORY
@@ -35,7 +36,7 @@ class Tour(NamedTuple):
 
 
 def checked_goal(keywords: str, kind: str = "anything") -> Goal:
-    kind, keywords = kind.strip().lower(), one_line(keywords, MAX_GOAL_CHARACTERS + 1)
+    kind, keywords = kind.strip().lower(), one_line(normalize("NFKC", keywords), MAX_GOAL_CHARACTERS + 1)
     if kind not in KINDS:
         raise UserError(f"A goal's kind is one of {', '.join(KINDS)}, not {kind[:40]!r}")
     if len(keywords) > MAX_GOAL_CHARACTERS:

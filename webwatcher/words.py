@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from math import log, sqrt
 from typing import NamedTuple
+from unicodedata import normalize
 
 from storage.graph import EACH, among, pack, page_count, unpack
 
@@ -47,7 +48,8 @@ def unspaced_pairs(text: str) -> list[str]:
 
 
 def words_of(text: str) -> list[str]:
-    return [word for word in _WORD.findall(text.lower()) if word not in _EMPTY_WORDS] + unspaced_pairs(text)
+    text = normalize("NFKC", text).lower()
+    return [word for word in _WORD.findall(text) if word not in _EMPTY_WORDS] + unspaced_pairs(text)
 
 
 @lru_cache(maxsize=32768)

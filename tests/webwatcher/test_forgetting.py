@@ -17,6 +17,7 @@ from webwatcher.graph import add_crawled_pages
 from webwatcher.history import most_visited_sites, recent_visits
 from webwatcher.interests import build_daily
 from webwatcher.marks import mark
+from webwatcher.related import related_pages
 from webwatcher.retraining import retrain
 from webwatcher.tours import end_tour, record_advice, start_tour
 
@@ -100,3 +101,10 @@ def test_the_oldest_goes_first_at_the_limits_on_size(home, monkeypatch):
     expire(home, 90)
     assert [one.url[-1] for one in recent_visits(home)] == ["1", "2", "3"]
     assert [age for age in range(1, 10) if stored(home, f"https://a.example/{age}")] == [1, 2]
+
+
+def test_a_link_is_renamed_by_the_pages_that_remain(home):
+    for site, words in (("zqclinic", "xjrash"), ("blog", "Plain words")):
+        add_crawled_pages(home, [Page(f"https://{site}.example/", links=[Link("https://c.example/", words)])])
+    forget(home, CLINIC)
+    assert [page.title for page in related_pages(home, ["https://blog.example/"])] == ["Plain words"]
