@@ -10,7 +10,7 @@ import numpy as np
 
 from learner.training import Recipe
 from storage.labels import Label
-from training_jobs.evaluate import Classifier, adprune_model, naive_bayes, papers_tree
+from training_jobs.evaluate import Classifier, adprune_model, naive_bayes, page_site, papers_tree
 
 FOLDS = 5
 BASELINES = {
@@ -104,6 +104,13 @@ def main(data: str, picture: str = "") -> None:
         )
     }
     report("adprune, without shape", answers(adprune_model(training, Recipe(shape=False)), test))
+    missed = [
+        label
+        for label, (is_ad, chance) in zip(test, curves["adprune, imported"], strict=True)
+        if is_ad > 0.5 >= chance
+    ]
+    own = sum(page_site(label) == page_site(label._replace(page=label.url)) for label in missed)
+    print(f"  Of {len(missed)} missed ads, {own} are on the visited site's own domain")
     if picture:
         plot(curves, Path(picture))
 

@@ -45,8 +45,11 @@ class Example(NamedTuple):
         return site_of(self.host) == self.site
 
 
+type _Seen = dict[tuple[str, str, str, bool], Example]
+
+
 def examples_by_site(labels: Iterable[LabelRow], now: float) -> dict[str, list[Example]]:
-    latest: dict[str, dict[tuple[str, str, str, bool], Example]] = {}
+    latest: dict[str, _Seen] = {}
     pages: dict[str, tuple[str, str, str]] = {}
     for text, page, type, label, source, _, strength, time in labels:
         if not (url := parse_url(text)):
@@ -64,7 +67,23 @@ def examples_by_site(labels: Iterable[LabelRow], now: float) -> dict[str, list[E
         key = (host, path, query, type in LINK_TYPES)
         if key not in seen or _standing(example) >= _standing(seen[key]):
             seen[key] = example
+    _overrule_crawls(list(latest.values()))
     return {site: _faded(list(latest.pop(site).values()), now) for site in list(latest)}
+
+
+def _overrule_crawls(sites: list[_Seen]) -> None:
+    """What the user imported about a URL holds on every site where a crawl met it."""
+    crawled = {key for seen in sites for key, example in seen.items() if example.rank == CRAWLED}
+    imported = {
+        key: example.weight
+        for seen in sites
+        for key, example in seen.items()
+        if example.rank == IMPORTED and key in crawled
+    }
+    for seen in sites if imported else ():
+        for key in seen.keys() & imported.keys():
+            if seen[key].rank == CRAWLED:
+                seen[key] = seen[key]._replace(weight=imported[key])
 
 
 def _standing(example: Example) -> tuple[bool, int, float]:

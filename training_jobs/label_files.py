@@ -40,6 +40,9 @@ _TYPE_NAMES = {type: type for type in TYPES} | {
     "main_frame": "document",
     "sub_frame": "subdocument",
     "beacon": "ping",
+    "iframe": "subdocument",
+    "popup": "document",
+    **dict.fromkeys(("csp_report", "eventsource", "manifest", "preflight", "texttrack"), "other"),
 }
 _HAR_START = re.compile(rb'\{\s*"log"\s*:\s*\{')
 _FORMULA = re.compile(r"^(?='*[=+\-@\t\r])")
@@ -108,6 +111,8 @@ def _text(record: Mapping[str, Any], name: str) -> str:
 def _address(text: str, name: str) -> str:
     if len(text) > MAX_URL_CHARACTERS:
         raise ValueError(f"the {name} is longer than {MAX_URL_CHARACTERS:,} characters")
+    if text.startswith(("ws://", "wss://")):  # a WebSocket starts as an HTTP request
+        text = f"http{text[2:]}"
     url = parse_typed_url(text)
     is_bare = not text.lower().startswith(("http://", "https://"))
     if url is None or (is_bare and (text[0] in "/." or "." not in url.hostname or url.has_credentials())):
@@ -139,7 +144,7 @@ def _label(record: Mapping[str, Any]) -> Label:
     source = _text(record, "taught_by").lower() or "import"
     if not url:
         raise ValueError('"url" is missing')
-    if label not in ("ad", "ok", "unknown"):
+    if label not in ("ad", "ok"):
         raise ValueError(f'"label" must be ad or ok, not {label[:40]!r}')
     if type not in _TYPE_NAMES:
         raise ValueError(f"{type[:40]!r} is not a type. Use one of {', '.join(TYPES)}")

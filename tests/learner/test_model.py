@@ -152,6 +152,11 @@ def test_an_import_without_a_page_counts_on_the_urls_own_site():
     assert is_ad(model, "/go/new") and not is_ad(model, "/story/1")
 
 
+def test_an_import_overrules_what_a_crawl_said_of_the_same_url():
+    crawled = labels("https://net.example/c/{}", "ok")
+    assert is_ad(taught(crawled, labels(crawled[1].url, "ad", 1, page="", source="import")), crawled[1].url)
+
+
 def test_ads_on_a_platform_never_condemn_its_other_services():
     model = taught(*(labels(f"https://www.google.com/{name}/{{}}", "ad", type="script") for name in "abcde"))
     assert is_ad(model, "https://www.google.com/a/new", type="script")

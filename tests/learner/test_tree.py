@@ -33,7 +33,7 @@ def enumerated(rates_of, root_prior, seen, query):
 
 def batch(rates_of, seen):
     vertices = {(): Vertex(rates_of(()), seen.get((), 0))}
-    for path in sorted({path[:end] for path in seen for end in range(1, len(path) + 1)}):
+    for path in sorted({leaf[:end] for leaf in seen for end in range(1, len(leaf) + 1)}):
         vertices[path] = vertices[path[:-1]].children[path[-1]] = Vertex(rates_of(path), seen.get(path, 0))
     pass_up(vertices[()])
     return vertices

@@ -34,16 +34,28 @@ def test_kills_at_random_moments(install):
     assert kill_often(install, 4).total() == 4
 
 
-@pytest.mark.parametrize("room", [0, 40_000, 150_000])
-def test_a_full_disk_changes_nothing(trained, room):
-    batch = write_batch(trained.home.data / "batch.jsonl", KEPT + "x" * 200)
-    full = subprocess.run(
-        [COMMAND, "import", "labels", batch],
-        env=trained.environment,
+def run_with_room(install, room, *arguments):
+    """No file can grow past `room` bytes, as on a full disk."""
+    return subprocess.run(
+        [COMMAND, *arguments],
+        env=install.environment,
         capture_output=True,
         text=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
     )
+
+
+def test_a_disk_that_fills_while_publishing_leaves_the_last_model(trained):
+    add_labels(trained.home, labels("https://n{}.example/", "ad", 600, source="import"))
+    assert "current.model" in run_with_room(trained, 40_000, "model", "retrain").stderr
+    assert blocks(trained) and not list(trained.home.data.rglob("*.draft"))
+    assert retrain(trained.home, trained.settings).version == 2
+
+
+@pytest.mark.parametrize("room", [0, 40_000, 150_000])
+def test_a_full_disk_changes_nothing(trained, room):
+    batch = write_batch(trained.home.data / "batch.jsonl", KEPT + "x" * 200)
+    full = run_with_room(trained, room, "import", "labels", batch)
     assert full.returncode == 1 and full.stderr.startswith("adprune: Cannot") and full.stderr.count("\n") == 1
     assert blocks(trained) and len(list(read_labels(trained.home))) == 200 and not set_aside(trained)
 
