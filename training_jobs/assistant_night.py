@@ -14,7 +14,7 @@ DIGEST_PICKS = 15
 
 
 def run_assistant_night(home: Home, settings: Settings, is_ad: IsAd = no_ads) -> str:
-    """Expire history, fit the link ranker to tonight's graph, and build The Daily You. Returns a line for the report."""
+    """Expire history, retrain the link ranker, and build The Daily You. Returns a line for the report."""
     expire(home, settings.history_days)
     retrain(home)
     count = build_daily(home, settings, is_ad)

@@ -96,6 +96,7 @@ def describe(
             url_match[links] += weight
     slots = bearings.tables.shape[1]
     destination, holds, approaches, leaves, cited = bearings.tables[:, choices.ids % slots]
+    destination *= [page in bearings.destinations for page in choices.ids.tolist()]  # ids can share a slot
     onward = bearings.tables[1:4].take(choices.onward.slots, axis=1)
     onward_words, two_steps, shared = np.add.reduceat(onward, choices.onward.starts, axis=1)
     out_links = np.exp(choices.standing["out_links"])

@@ -5,6 +5,7 @@ import sqlite3
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from heapq import nlargest
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -15,16 +16,18 @@ from storage.graph import EACH, among, sources_of, targets_of
 from webwatcher.addresses import host_of
 from webwatcher.meaning import Floats, meanings, unit
 from webwatcher.tours import Goal
-from webwatcher.words import MAX_IDF, SCALE, idfs, unspaced_pairs, word_hash
+from webwatcher.words import MAX_IDF, SCALE, common_words, idfs, unspaced_pairs, word_hash
 
-MAX_MATCHES = 1500
+MAX_MATCHES = 1000
 """Of the pages that hold a goal's words, the newest this many are ranked."""
 MAX_DESTINATIONS = 5
 MAX_APPROACHES = 1000
 MAX_CITING_PAGES = 50
 MAX_ONWARD_LINKS = 300
 MAX_REMEMBERED_PAGES = 50_000
-_MAX_SLOTS = 1 << 20
+MAX_PAGES_A_WORD = 30_000
+"""A word on more pages than this is not looked up in their text: it is slow, and tells little."""
+_MAX_SLOTS = 131_071
 _WORD_SLOTS = 1 << 16
 _TERM = re.compile(r"[^\W_]+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
@@ -149,7 +152,10 @@ class Knowledge:
             for text, one, path in zip(anchors.values(), known, paths, strict=True)
         ]
         label_terms = [terms_of(label) for label in labels]
-        titles = [terms_of(f"{one.title} {path}") for one, path in zip(known, paths, strict=True)]
+        titles = [
+            terms_of(path if one.title == label else f"{one.title} {path}")
+            for one, path, label in zip(known, paths, labels, strict=True)
+        ]
         count, host = len(known), host_of(url)
         standing = {
             "known": [bool(one.summary) for one in known],
@@ -180,7 +186,9 @@ class Knowledge:
 
     def bearings(self, goal: Goal) -> Bearings:
         terms = self._weighted(terms_of(goal.keywords))
-        holding = self._search("search", "bm25(search, 5, 2, 1)", terms, goal, MAX_MATCHES)
+        common = common_words(self.db, map(word_hash, terms), MAX_PAGES_A_WORD)
+        rare = {term: weight for term, weight in terms.items() if word_hash(term) not in common}
+        holding = self._search("search", "bm25(search, 5, 2, 1)", rare, goal, MAX_MATCHES)
         destinations = self._destinations(terms, holding, self._search("titles", "rank", terms, goal, 300))
         known = self.pages(destinations)
         tables, keywords = np.zeros((5, self.slots), np.float32), np.zeros(_WORD_SLOTS, np.float32)
@@ -188,7 +196,7 @@ class Knowledge:
         odds = np.exp(8 * np.array(list(destinations.values()), np.float32))
         shares = odds / (odds.sum() + np.exp(8 * 0.3))  # the rest is the chance that the goal is not known
         for page, share in zip(destinations, shares, strict=True):
-            tables[0, page % self.slots] = share
+            tables[0, page % self.slots] += share
             if share > 0.02:
                 sources = np.array(sources_of(self.db, page, MAX_APPROACHES), np.int64)
                 tables[2, sources % self.slots] += share
@@ -240,7 +248,7 @@ class Knowledge:
     def _destinations(
         self, terms: Mapping[str, float], holding: Mapping[int, float], titled: Mapping[int, float]
     ) -> dict[int, float]:
-        likely = {page for some in (holding, titled) for page in sorted(some, key=lambda p: -some[p])[:15]}
+        likely = {page for some in (holding, titled) for page in nlargest(15, some, key=some.__getitem__)}
         scores = {}
         for page, title in among(self.db, f"SELECT id, title FROM pages WHERE id IN {EACH}", likely):
             said = terms_of(title)

@@ -25,12 +25,12 @@ _lock = Lock()
 
 
 @cache
-def _model() -> tuple[CompiledTokenizer, NDArray[np.float16]]:
+def _model() -> tuple[CompiledTokenizer, Floats]:
     find = distribution("wordllama").locate_file
     tokenizer = Tokenizer.from_file(str(find("wordllama/tokenizers/l2_supercat_tokenizer_config.json")))
     with safe_open(str(find("wordllama/weights/l2_supercat_256.safetensors")), "np") as weights:
         vectors = weights.get_tensor("embedding.weight")
-    return tokenizer.compile(), np.ascontiguousarray(vectors[:, :DIMENSIONS])
+    return tokenizer.compile(), vectors[:, :DIMENSIONS].astype(np.float32)
 
 
 def unit(vectors: Floats) -> Floats:
@@ -45,9 +45,10 @@ def meanings(texts: Sequence[str]) -> Floats:
             _remembered.clear()
         if new := [text for text in dict.fromkeys(texts) if text not in _remembered]:
             tokenizer, vectors = _model()
-            sums = np.zeros((len(new), DIMENSIONS), np.float32)
-            for row, text in zip(sums, new, strict=True):
-                tokens = tokenizer.encode(text.lower(), add_special_tokens=False).ids
-                vectors[tokens].sum(axis=0, dtype=np.float32, out=row)
+            tokens = [tokenizer.encode(text.lower(), add_special_tokens=False).ids for text in new]
+            lengths = np.array([len(ids) for ids in tokens])
+            rows = vectors.take([token for ids in tokens for token in ids] + [0], axis=0)
+            rows[-1] = 0
+            sums = np.add.reduceat(rows, np.cumsum(lengths) - lengths) * (lengths > 0)[:, None]
             _remembered.update(zip(new, unit(sums), strict=True))
         return np.array([_remembered[text] for text in texts], np.float32).reshape(-1, DIMENSIONS)

@@ -8,7 +8,7 @@ import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from math import hypot, log, pow, sqrt
 from typing import NamedTuple
 
@@ -31,11 +31,12 @@ from webwatcher.words import (
 
 MAX_QUERY_PAGES = 50
 MAX_IN_LINKS = 200
+MAX_HUB = 600
 TRAITS = 64
 """The in-links, and the out-links, that one pass follows."""
 SEARCHED_WORDS = 16
 PAGES_A_WORD = 60
-CANDIDATES = 150
+CANDIDATES = 180
 NEIGHBOURS = 8
 NEIGHBOUR_WEIGHT = 2.0
 LINK_WEIGHT = 30.0
@@ -82,7 +83,7 @@ def find_related(
 
     own_words = dict(traits.words)
     link_weight = LINK_WEIGHT / (10 + min(KEYWORDS, len(traits.words)))
-    scores = search.scores(traits, link_weight)
+    scores = search.scores(traits, link_weight, CANDIDATES // 2)
     nearest = {
         page: score for page, score in _best(scores, NEIGHBOURS).items() if score >= MIN_NEIGHBOUR_SCORE
     }
@@ -91,9 +92,9 @@ def find_related(
         near = search.traits_of({page: share * score for page, score in nearest.items()})
         for own, borrowed in zip(traits, near, strict=True):
             _add(own, borrowed)
-        scores = search.scores(traits, link_weight)
+        scores = search.scores(traits, link_weight, CANDIDATES)
 
-    rows = among(db, f"SELECT id, url, title FROM pages WHERE id IN {EACH}", _best(scores, CANDIDATES))
+    rows = among(db, f"SELECT id, url, title FROM pages WHERE id IN {EACH}", _best(scores, 5 * limit))
     found = {url: Suggestion(url, title, scores[page]) for page, url, title in rows}
     if len(nearest) < NEIGHBOURS or len(found) < 2 * limit:
         for link in _headlines(db, own_links or search.links_of(ids.values()), own_words, asked):
@@ -151,7 +152,7 @@ def _headlines(
         promise = 0.5 * echo + 0.07 * min(len(said), 6) + 0.08 / (1 + position / 20)
         found.append((OWN_LINK_WEIGHT * promise, url))
     found.sort(reverse=True)
-    return [Suggestion(url, one_line(links[url].text), score) for score, url in found[: CANDIDATES // 3]]
+    return [Suggestion(url, one_line(links[url].text), score) for score, url in found[: CANDIDATES // 4]]
 
 
 @lru_cache(maxsize=4096)
@@ -164,7 +165,8 @@ class _Search:
 
     def __init__(self, db: sqlite3.Connection, asked: set[int], is_ad: Callable[[str], bool]) -> None:
         self.db, self.asked, self.is_ad = db, asked, is_ad
-        self.total = page_count(db) + 1
+        total = page_count(db) + 1
+        self._idf = cache(lambda count: pow(log(1 + total / max(count, 1)), IDF_POWER))
         self.linked: set[int] = set()
         self.sources: dict[int, list[int]] = {}
         self.pages_with: dict[int, list[int]] = {}
@@ -193,22 +195,25 @@ class _Search:
             _add(traits.words, self.keywords[page], weight / SCALE)
         return traits
 
-    def scores(self, traits: Traits, link_weight: float) -> Weights:
-        by_links = self._by_links(traits)
-        scores = self._by_words(traits.words, _best(by_links, CANDIDATES // 3))
+    def scores(self, traits: Traits, link_weight: float, count: int) -> Weights:
+        by_links = self._by_links(traits, count)
+        scores = self._by_words(traits.words, _best(by_links, count // 5), count // 3)
         _add(scores, by_links, link_weight)
+        scores = _best(scores, count)
         unwanted = self.asked | navigation_among(self.db, scores)
         return {page: score for page, score in scores.items() if score > 0 and page not in unwanted}
 
-    def _by_links(self, traits: Traits) -> Weights:
+    def _by_links(self, traits: Traits, count: int) -> Weights:
         """The cosine of in-links and out-links, each weighted by how rare it is."""
-        some_sources, some_targets = _best(traits.sources, 2 * TRAITS), _best(traits.targets, 3 * TRAITS)
+        some_sources, some_targets = _best(traits.sources, TRAITS + 20), _best(traits.targets, 2 * TRAITS)
         self._read_sizes([*some_sources, *some_targets])
         sources = _best({p: w * self._idf(self.sizes[p][1]) for p, w in some_sources.items()}, TRAITS)
         targets = {page: weight * self._idf(self.sizes[page][0]) for page, weight in some_targets.items()}
         length = hypot(*sources.values(), *_best(targets, TRAITS).values()) * self._idf(30)
-        # Most of a page's links are on no other page, and lead back only to itself.
-        targets = _best({p: w for p, w in targets.items() if self.sizes[p][0] > (p in self.linked)}, TRAITS)
+        # Most of a page's links are on no other page, and lead back only to itself. A hub leads everywhere.
+        targets = _best(
+            {p: w for p, w in targets.items() if (p in self.linked) < self.sizes[p][0] <= MAX_HUB}, TRAITS
+        )
         for page, url in among(self.db, f"SELECT id, url FROM pages WHERE id IN {EACH}", targets):
             if self.is_ad(url):
                 del targets[page]
@@ -221,11 +226,11 @@ class _Search:
             weight *= self._idf(self.sizes[target][0])
             for page in self._sources(target):
                 shared[page] += weight
-        best = _best(shared, 2 * CANDIDATES)
+        best = _best(shared, count)
         self._read_sizes(best)
         return {page: overlap / length / sqrt(sum(self.sizes[page]) + 3) for page, overlap in best.items()}
 
-    def _by_words(self, words: Weights, also: Iterable[int]) -> Weights:
+    def _by_words(self, words: Weights, also: Iterable[int], count: int) -> Weights:
         """The cosine of keywords, among the pages that are strongest in the leading ones."""
         words = _best(words, 150)
         idf = idfs(self.db, words)  # a word that has since proved common no longer counts
@@ -235,16 +240,13 @@ class _Search:
         for word, weight in _best(words, SEARCHED_WORDS).items():
             for rank, page in enumerate(self._pages_with(word)):
                 shared[page] += weight / (1 + rank / PAGES_A_WORD)
-        candidates = {*_best(shared, CANDIDATES // 2), *also} if words else set()
+        candidates = {*_best(shared, count), *also} if words else set()
         self._read_keywords(candidates)
         scores = {}
         for page in candidates:
             keywords = self.keywords[page]
             scores[page] = sum([words[word] * keywords[word] for word in words.keys() & keywords]) / length
         return scores
-
-    def _idf(self, count: int) -> float:
-        return pow(log(1 + self.total / max(count, 1)), IDF_POWER)
 
     def _sources(self, page: int) -> list[int]:
         if page not in self.sources:
@@ -275,5 +277,4 @@ def _best(weights: Mapping[int, float], count: int) -> Weights:
 
 
 def _add(total: Weights, more: Mapping[int, float], factor: float = 1.0) -> None:
-    for key, weight in more.items():
-        total[key] = total.get(key, 0.0) + factor * weight
+    total.update({key: total.get(key, 0.0) + factor * weight for key, weight in more.items()})

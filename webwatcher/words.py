@@ -75,6 +75,12 @@ def idfs(db: sqlite3.Connection, words: Iterable[int]) -> dict[int, float]:
     return found
 
 
+def common_words(db: sqlite3.Connection, words: Iterable[int], limit: int) -> set[int]:
+    return {
+        row[0] for row in among(db, f"SELECT word FROM words WHERE word IN {EACH} AND pages > {limit}", words)
+    }
+
+
 def _strongest(prominence: Mapping[int, float], idf: Mapping[int, float]) -> dict[int, int]:
     best = heapq.nlargest(KEYWORDS, [(weight * idf[word], word) for word, weight in prominence.items()])
     length = sqrt(sum(weight * weight for weight, _ in best) + _SHORT_TEXT)
