@@ -107,6 +107,12 @@ def ranker_lock(home: Home) -> "FileLock":
     return FileLock(home.folder() / ".ranker.lock")
 
 
+def empty_journal(db: sqlite3.Connection) -> bool:
+    """Commit, and cut the write-ahead log to nothing. False if a reader still needs it."""
+    db.commit()
+    return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+
+
 def pack(numbers: Iterable[int]) -> bytes:
     return array("I", numbers).tobytes()
 

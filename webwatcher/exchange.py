@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from learner.urls import parse_typed_url, parse_url
 from storage.errors import UserError
-from storage.graph import Origin
+from storage.graph import Origin, empty_journal
 from storage.history import HISTORY
 from storage.home import Home
 from storage.pages import Link, Page
@@ -109,6 +109,7 @@ def import_pages(home: Home, path: Path) -> Imported:
                 hosts |= store_pages(db, batch, Origin.IMPORTED)
                 batch, size = [], 0
         refresh_navigation(db, hosts | store_pages(db, batch, Origin.IMPORTED))
+        empty_journal(db)  # it is as large as the import
     return Imported(stored, skipped, trimmed)
 
 

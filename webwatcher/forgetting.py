@@ -7,7 +7,7 @@ from contextlib import closing
 from learner.urls import parse_typed_url, site_of
 from storage.database import Database
 from storage.errors import UserError
-from storage.graph import GRAPH, RANKER_FILE, Origin, ranker_lock
+from storage.graph import GRAPH, RANKER_FILE, Origin, empty_journal, ranker_lock
 from storage.history import HISTORY
 from storage.home import Home
 from storage.verdict_log import expire_log, forget_log
@@ -100,7 +100,7 @@ def _scrub(home: Home, database: Database) -> None:
     with database.open(home) as db:
         _merge_indexes(db)
         db.execute("VACUUM")
-        if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        if not empty_journal(db):
             raise UserError(
                 f"Another adprune command is reading {database.name}, so erased data is still in its journal. "
                 "Try again when that command has finished."
@@ -124,8 +124,9 @@ def expire(home: Home, days: int) -> None:
             )
         )
         tours = db.execute("DELETE FROM tours WHERE started <= ?", (cut,)).rowcount
-        if erased:
+        if erased or tours:
             _merge_indexes(db)
+            empty_journal(db)
     if tours:
         _drop_ranker(home)
     with GRAPH.open(home) as db:
@@ -139,6 +140,7 @@ def expire(home: Home, days: int) -> None:
         orphans = db.execute(f"DELETE FROM pages WHERE first_seen <= ? AND {_ORPHAN}", (cut,)).rowcount
         if old or orphans:
             _merge_indexes(db)
+            empty_journal(db)
 
 
 def _overflow(db: sqlite3.Connection, sizes: str, limit: int) -> float:

@@ -5,11 +5,12 @@ import time
 import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import batched
 from typing import NamedTuple
 
 from storage.database import BUSY_SECONDS
+from storage.errors import UserError
 from storage.graph import EACH, GRAPH, Origin, among, pack, page_ids, targets_of, unpack
 from storage.history import HISTORY
 from storage.home import Home
@@ -37,6 +38,16 @@ def add_crawled_pages(home: Home, pages: Iterable[Page]) -> None:
     dated = [(page, now) for page in pages]
     with writing(home) as db:
         refresh_navigation(db, store_pages(db, dated, Origin.CRAWLED))
+
+
+@contextmanager
+def keeping_open(home: Home) -> Iterator[None]:
+    """For the proxy. Closing a store's last connection syncs it, which costs a page view as much as its queries."""
+    with ExitStack() as stack:
+        for database in (HISTORY, GRAPH):
+            with suppress(UserError):  # whoever next uses the store reports that
+                stack.enter_context(database.open(home))
+        yield
 
 
 @contextmanager

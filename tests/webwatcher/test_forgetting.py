@@ -1,9 +1,6 @@
-import sqlite3
-from contextlib import closing
-
 import pytest
 
-from storage.graph import GRAPH, RANKER_FILE
+from storage.graph import RANKER_FILE
 from storage.history import HISTORY
 from storage.pages import Link, Page
 from storage.records import write_records
@@ -13,7 +10,7 @@ from webwatcher import forgetting
 from webwatcher.daily import give_feedback
 from webwatcher.exchange import import_pages
 from webwatcher.forgetting import expire, forget
-from webwatcher.graph import add_crawled_pages
+from webwatcher.graph import add_crawled_pages, keeping_open
 from webwatcher.history import most_visited_sites, recent_visits
 from webwatcher.interests import build_daily
 from webwatcher.marks import mark
@@ -49,13 +46,7 @@ def leave_traces(home):
 
 @pytest.mark.parametrize("site", [None, "ZQclinic.example", f"{CLINIC}/a"])
 def test_forgetting_leaves_no_trace_in_any_file_even_while_they_are_open(home, site):
-    recent_visits(home), stored(home, KEPT.url)
-    with (
-        closing(sqlite3.connect(HISTORY.path(home))) as one,
-        closing(sqlite3.connect(GRAPH.path(home))) as other,
-    ):
-        for db in (one, other):
-            db.execute("SELECT * FROM sqlite_schema").fetchall()
+    with keeping_open(home):
         leave_traces(home)
         forget(home, site)
         assert files_holding(home, "zqclinic") == files_holding(home, "jrash") == []
@@ -87,8 +78,10 @@ def test_old_history_expires_from_the_files_and_imports_stay(home, tmp_path):
     with HISTORY.open(home) as db:
         db.execute("UPDATE tours SET started = started - 91 * 86400")
     visit(home, "https://blog.example/", days_ago=89)
-    expire(home, 90)
-    assert files_holding(home, "zqclinic") == files_holding(home, "jrash") == []
+    with keeping_open(home):
+        visit(home, Page(f"{CLINIC}/b", "xjrash"), days_ago=92)
+        expire(home, 90)
+        assert files_holding(home, "zqclinic") == files_holding(home, "jrash") == []
     assert [one.site for one in recent_visits(home)] == ["blog.example"]
     assert stored(home, wiki()[0].url)
 
