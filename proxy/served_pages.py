@@ -37,6 +37,7 @@ class ServedPage:
     refused: deque[Removal] = field(default_factory=lambda: deque(maxlen=MAX_REMOVALS_KEPT))
     """Ads that the page asked for once it had loaded."""
     removed_count: int = 0
+    hides_referrer: bool = False
     is_complete: bool = False
     time: float = field(default_factory=time.time)
 
@@ -55,6 +56,10 @@ class ServedPage:
 
     def as_page(self) -> Page:
         return Page(self.url, self.title, self.description, "", list(starmap(Link, self.links)))
+
+
+def hides_referrer(policy: str) -> bool:
+    return policy.rpartition(",")[2].strip().lower() in ("no-referrer", "same-origin", "never")
 
 
 def origin_of(url: str) -> str:
@@ -89,6 +94,11 @@ class ServedPages:
         origin = origin_of(referrer)
         exact = self._pages.get(referrer) if len(referrer) > len(origin) + 1 else None
         return exact or self._latest.get(origin)
+
+    def latest_anonymous(self) -> ServedPage | None:
+        """The best guess at the page behind a request that names none."""
+        with self._lock:
+            return next((page for page in reversed(self._pages.values()) if page.hides_referrer), None)
 
     def recent(self, limit: int) -> list[ServedPage]:
         with self._lock:

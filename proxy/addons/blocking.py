@@ -10,7 +10,7 @@ from learner.urls import parse_url, site_of
 from proxy import notices
 from proxy.addons.exchange import Exchange, answer, exchange_of
 from proxy.pages.validators import stamp_for
-from proxy.served_pages import Removal
+from proxy.served_pages import Removal, origin_of
 from proxy.state import ProxyState
 from proxy.verdict import Verdict
 
@@ -41,14 +41,14 @@ class Blocking:
         exchange = exchange_of(flow)
         if exchange.is_settled or not (url := parse_url(exchange.url)):
             return
-        type, page = exchange.kind
+        type = exchange.kind.type
         client = flow.client_conn.peername[0]
         if type == "document" and (onward := _CONTINUE.fullmatch(exchange.url)):
             if hmac.compare_digest(onward[2], self._signature(onward[1])):
                 self._grant(client, site_of(exchange.host))
             answer(flow, 307, headers={"Location": onward[1]})
             return
-        on_page = self._state.judge.on_page(page or (exchange.url if type == "document" else ""))
+        on_page = self._state.judge.on_page(exchange.kind.page or self._likely_page(exchange))
         verdict = on_page.decide(url, type)
         if verdict is None:
             return
@@ -68,6 +68,13 @@ class Blocking:
             reason = "The household's proxy took it for an ad." if exchange.is_guest else verdict.reason
             answer(flow, 403, notices.blocked_page(exchange.url, reason, link), notices.HEADERS)
 
+    def _likely_page(self, exchange: Exchange) -> str:
+        """A page's referrer policy must not make its own files look like a stranger's, or undo `allow`."""
+        if exchange.kind.type == "document" or exchange.headers.get("sec-fetch-site", "").startswith("same-"):
+            return origin_of(exchange.url)
+        page = None if exchange.is_guest else self._state.served.latest_anonymous()
+        return page.url if page else ""
+
     def _block(self, flow: http.HTTPFlow, exchange: Exchange, verdict: Verdict) -> None:
         type, referrer = exchange.kind
         if type == "subdocument":
@@ -76,9 +83,12 @@ class Blocking:
             answer(flow, 403)
         if not exchange.is_guest:
             removal = Removal(exchange.url, type, verdict)
-            if page := self._state.served.behind(referrer):
-                page.add_refusal(removal)
-            self._state.journal.add_block(removal, page)
+            page = self._state.served.behind(referrer)
+            if shown_on := page or (not referrer and self._state.served.latest_anonymous()):
+                shown_on.add_refusal(removal)
+            self._state.journal.add_block(
+                removal, page
+            )  # never under a guessed page: it may be a bank's request
 
     def _is_ad_frame(self, exchange: Exchange) -> bool:
         return not self._state.judge.paused and self._state.judge.blocks_host(exchange.host) is not None

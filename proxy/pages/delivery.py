@@ -10,7 +10,7 @@ from proxy.pages.inflating import ERRORS, Inflater, inflater_for
 from proxy.pages.reader import PageReader, charset_in
 from proxy.pages.rewriter import Rewriter
 from proxy.pages.validators import stamped_etag
-from proxy.served_pages import ServedPage
+from proxy.served_pages import ServedPage, hides_referrer
 from proxy.verdict import PageJudge
 
 type Fields = tuple[tuple[bytes, bytes], ...]
@@ -79,6 +79,7 @@ class PageBody:
         page.privacy = (
             "secret" if "no-store" in caching else "private" if "private" in caching else page.privacy
         )
+        page.hides_referrer = hides_referrer(",".join(_values(fields, b"referrer-policy")))
         self._page = page
         self._inflater = inflater
         self._on_page = on_page

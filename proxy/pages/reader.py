@@ -19,7 +19,7 @@ from proxy.pages.markup import (
     targets,
     tokenize,
 )
-from proxy.served_pages import Removal, ServedPage
+from proxy.served_pages import Removal, ServedPage, hides_referrer
 from proxy.verdict import Verdict
 
 MAX_URLS = 50_000
@@ -182,7 +182,9 @@ class PageReader:
                 raise PassThrough
             # We have just read this tag as ASCII, so a claim of UTF-16 is wrong. Browsers ignore it too.
             self._charset = "utf-8" if declared and declared.startswith("utf") else declared
-        elif (token.attr("name") or "").lower() == "description":
+        elif (name := (token.attr("name") or "").lower()) == "referrer":
+            self.page.hides_referrer = hides_referrer(token.attr("content") or "")
+        elif name == "description":
             self.page.description = self._words(token.attr("content") or "")
 
     def _resolve(self, text: str) -> Url | None:

@@ -92,3 +92,20 @@ def test_an_ad_frame_works_inside_on_a_site_that_is_allowed(install, web):
             proxy.get("https://ads.example/a.png", subrequest("image", "https://ads.example/")).status_code
             == 200
         )
+
+
+def test_a_page_that_sends_no_referrer_is_still_known(install, web, tmp_path):
+    web.hosts["news.example"] = lambda request: Reply("<p>Story", headers={"Referrer-Policy": "same-origin"})
+    web.hosts["ads.example"] = lambda request: Reply("ad")
+    (tmp_path / "list.txt").write_text("||ads.example^$third-party")
+    install.configure(lists=[str(tmp_path / "list.txt")])
+    install.run("allow", "news.example")
+    with RunningProxy(install) as proxy:
+
+        def status(relation):
+            headers = {"Sec-Fetch-Dest": "script", "Sec-Fetch-Site": relation}
+            return proxy.get("https://ads.example/a.js", headers).status_code
+
+        assert (status("cross-site"), status("same-origin")) == (403, 200)
+        proxy.get("https://news.example/")
+        assert status("cross-site") == 200
