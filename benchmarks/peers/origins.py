@@ -22,7 +22,7 @@ _CONFIG = """
 daemon off; worker_processes 1; {user} pid nginx.pid; error_log stderr crit;
 events {{ worker_connections 4096; }}
 http {{
-    access_log off; keepalive_requests 1000000; sendfile on; root www;
+    access_log off; keepalive_timeout 300; keepalive_requests 1000000; sendfile on; root www;
     client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp; uwsgi_temp_path temp; scgi_temp_path temp;
     types {{ text/html html; image/png png; }} default_type application/octet-stream;
     ssl_certificate origin.pem; ssl_certificate_key origin.pem; ssl_protocols TLSv1.2 TLSv1.3;

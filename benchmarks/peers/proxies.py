@@ -32,6 +32,7 @@ filterfile default.filter
 listen-address 127.0.0.1:{port}
 buffer-limit 4096
 keep-alive-timeout 300
+default-server-timeout 300
 tolerate-pipelining 1
 socket-timeout 300
 ca-directory {folder}

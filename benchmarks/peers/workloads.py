@@ -22,6 +22,7 @@ type Figures = dict[str, float]
 BROWSER = {
     "User-Agent": "Mozilla/5.0 (X11; Linux x86_64) Chrome/140.0",
     "Accept-Encoding": "gzip, deflate, br",
+    "Connection": "keep-alive",
 }
 ASSETS = 5000
 
