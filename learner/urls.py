@@ -28,6 +28,11 @@ def parse_typed_url(text: str) -> Url | None:
     return parse_url(text if "://" in text.partition("?")[0] else f"https://{text}")
 
 
+def origin_of(url: str) -> str:
+    """Of a URL that is normalised already."""
+    return "/".join(url.split("/", 3)[:3])
+
+
 @cache
 def _suffixes() -> "PublicSuffixList":
     from publicsuffixlist import PublicSuffixList

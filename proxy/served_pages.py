@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import starmap
 from typing import Literal, NamedTuple
 
+from learner.urls import origin_of
 from proxy.verdict import Verdict
 from storage.pages import Link, Page
 
@@ -60,10 +61,6 @@ class ServedPage:
 
 def hides_referrer(policy: str) -> bool:
     return policy.rpartition(",")[2].strip().lower() in ("no-referrer", "same-origin", "never")
-
-
-def origin_of(url: str) -> str:
-    return "/".join(url.split("/", 3)[:3])
 
 
 class ServedPages:

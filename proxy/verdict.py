@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 from heuristics.filter_lists import FilterLists
 from learner.model import Model
-from learner.urls import INTERNAL_HOST, Url, parse_url, site_of
+from learner.urls import INTERNAL_HOST, Url, origin_of, parse_url, site_of
 from proxy.user_rules import UserRules
 from storage.home import Home
 from storage.models import read_model
@@ -18,6 +18,7 @@ from storage.rules import Rule, read_rules
 from storage.settings import Settings
 
 MAX_CACHED_PAGES = 128
+MAX_REMEMBERED_LINKS = 10_000
 REQUEST_TYPES = (
     *("link", "document", "subdocument", "script", "image", "stylesheet", "font", "media"),
     *("object", "xmlhttprequest", "websocket", "ping", "other"),
@@ -50,6 +51,7 @@ class Judge:
     rules: UserRules
     threshold: float
     paused: bool = False
+    _innocent: dict[str, dict[str, str]] = field(default_factory=dict, init=False, repr=False)
     _pages: dict[str, "PageJudge"] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -70,6 +72,15 @@ class Judge:
                 self._pages.clear()
             known = self._pages[page] = PageJudge(self, page)
         return known
+
+    def innocent_links(self, page: str) -> dict[str, str]:
+        """Where the rewriter remembers the links that have passed on this page's origin."""
+        on_page = self.on_page(page)
+        if on_page.switched_off or on_page.excused:
+            return {}
+        if sum(map(len, self._innocent.values())) + len(self._innocent) > MAX_REMEMBERED_LINKS:
+            self._innocent.clear()
+        return self._innocent.setdefault(origin_of(page), {})
 
     def is_ad(self, url: str, page: str) -> bool:
         """Whether a link is an ad, for the assistant, which must not suggest one."""

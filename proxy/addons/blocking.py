@@ -6,11 +6,11 @@ import time
 
 from mitmproxy import http
 
-from learner.urls import parse_url, site_of
+from learner.urls import origin_of, parse_url, site_of
 from proxy import notices
 from proxy.addons.exchange import Exchange, answer, exchange_of
 from proxy.pages.validators import stamp_for
-from proxy.served_pages import Removal, origin_of
+from proxy.served_pages import Removal
 from proxy.state import ProxyState
 from proxy.verdict import Verdict
 

@@ -78,8 +78,12 @@ class Rewriting:
                 self._state.served.add(page)
 
     def response(self, flow: http.HTTPFlow) -> None:
-        if page := flow.metadata.get("page"):
+        # A flow is freed only by the cycle collector, and these two are large.
+        flow.metadata.pop("body", None)
+        if page := flow.metadata.pop("page", None):
             self._state.journal.add_page(page)
+
+    error = response
 
     def _wants_bar(self, exchange: Exchange) -> bool:
         return (

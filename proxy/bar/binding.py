@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from itsdangerous import BadData, URLSafeSerializer
 
-from learner.urls import parse_url, site_of
-from proxy.served_pages import ServedPage, origin_of
+from learner.urls import origin_of, parse_url, site_of
+from proxy.served_pages import ServedPage
 from proxy.state import ProxyState
 from storage.errors import UserError
 from storage.pages import Page

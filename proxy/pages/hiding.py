@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from learner.urls import parse_url
-from proxy.served_pages import ServedPage, origin_of
+from learner.urls import origin_of, parse_url
+from proxy.served_pages import ServedPage
 from proxy.verdict import Judge, PageJudge
 
 MAX_PREFIXES = 100
@@ -16,7 +16,7 @@ MAX_CACHED_HOSTS = 256
 MAX_NAMES = 20_000
 
 _CLASSES = re.compile(rb"""class=["']?([^"'>=]{1,240}+)["'>=]""")
-_ID = re.compile(rb"""id=["']?([\w-]{1,100}+)[^\w-]""")
+_ID = re.compile(rb"""=(?<=id=)["']?([\w-]{1,100}+)[^\w-]""")
 
 # A selector with any of these could close its rule or the style, and write something else.
 _ESCAPES_ITS_RULE = re.compile(r"[{}<]|/\*|^@|\\$")

@@ -7,7 +7,7 @@ from typing import Protocol
 import brotli
 import zstandard
 
-SLICE_BYTES = 256 * 1024
+SLICE_BYTES = 48 * 1024  # its tokens still fit in the processor's cache
 MAX_ZSTD_WINDOW = 8 * 1024 * 1024  # what browsers accept
 # zstandard cannot cap its output, but a block of four bytes inflates to at most 128 KB.
 ZSTD_STEP_BYTES = 256
@@ -26,7 +26,8 @@ class _Identity:
     is_whole = True
 
     def inflate(self, data: bytes) -> Iterator[bytes]:
-        yield data
+        for start in range(0, len(data), SLICE_BYTES):
+            yield data[start : start + SLICE_BYTES]
 
 
 class _Zlib:

@@ -25,10 +25,12 @@ from proxy.verdict import Verdict
 MAX_URLS = 50_000
 MAX_LINKS_KEPT = 1000
 MAX_TEXT_CHARACTERS = 300
+MAX_REMEMBERED_CHARACTERS = 300
 
 type Decide = Callable[[Url, str], Verdict | None]
 
 _READ_TAGS = FETCHING_TAGS | {"a", "base", "body", "meta", "noscript", "title"}
+_SAME_ON_EVERY_PAGE = ("/", "https://", "http://")
 _BYTES = re.compile("[\0-\x7f\udc80-\udcff]+")
 _CHARSET = re.compile(r"charset\s*=\s*[\"']?([\w.:-]+)", re.IGNORECASE)
 
@@ -45,7 +47,10 @@ def charset_in(content_type: str) -> str | None:
 
 
 class PageReader:
-    def __init__(self, page: ServedPage, decide: Decide, charset: str | None) -> None:
+    def __init__(
+        self, page: ServedPage, decide: Decide, charset: str | None, innocent: dict[str, str] | None = None
+    ) -> None:
+        """`innocent` has the URL of each href that has passed on this origin. Sites repeat their links."""
         self.page = page
         self.cuts: Spans = []
         self.policies: list[str] = []
@@ -56,8 +61,7 @@ class PageReader:
         self._has_base = self._in_body = False
         self._url_count = 0
         self._cut_until = 0
-        self._innocent: dict[str, str] = {}
-        """Each href that has been judged, with its URL. Pages repeat a third of their links."""
+        self._innocent = {} if innocent is None else innocent
         self._open_link: str | None = None
         self._link_urls: list[str] = []
         self._link_texts: list[str] = []
@@ -111,7 +115,9 @@ class PageReader:
                     cut_link(tokens, index, is_final, self._in_body), Removal(url.href, "link", verdict)
                 )
                 return
-            address = self._innocent[href] = url.href
+            address = url.href
+            if href.startswith(_SAME_ON_EVERY_PAGE) and len(address) < MAX_REMEMBERED_CHARACTERS:
+                self._innocent[href] = address
         if len(self._link_urls) < MAX_LINKS_KEPT:
             self._open_link = address
 
@@ -168,7 +174,7 @@ class PageReader:
         elif tag == "base" and not self._has_base and (href := token.attr("href")) is not None:
             self._has_base = True
             self._base = parse_url(self._decoded(href), self._base) or self._base
-            self._innocent.clear()
+            self._innocent = {}
 
     def _read_meta(self, token: Token) -> None:
         directive = (token.attr("http-equiv") or "").lower()

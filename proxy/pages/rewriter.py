@@ -1,7 +1,6 @@
 """Deletes ads from a page as it streams. Every other byte comes out as it went in, however it was chunked."""
 
 import logging
-from collections.abc import Callable
 
 from turbohtml import Token, Tokenizer
 

@@ -36,7 +36,7 @@ from proxy.transport.handler import UNREACHABLE, WaitHook
 if TYPE_CHECKING:
     from proxy.transport.http_layer import Layer
 
-BYTES_BETWEEN_TURNS = 250_000
+BYTES_BETWEEN_CHECKS = 500_000
 MAX_BACKLOG_BYTES = 2_000_000
 # Holding an HTTP/2 connection back stalls all of its streams, so a shared one gets more room.
 MAX_SHARED_BACKLOG_BYTES = 48_000_000
@@ -160,9 +160,10 @@ class Stream(HttpStream):
         self, size: int, sink: Connection, reader: "asyncio.Task[Any] | None", takes_turns: bool = False
     ) -> CommandGenerator[None]:
         self._unpaced += size
-        if self._unpaced < BYTES_BETWEEN_TURNS:
+        if self._unpaced < BYTES_BETWEEN_CHECKS:
             return
-        self._unpaced = 0
+        if not takes_turns:  # a page that has grown this long lets others in after every slice
+            self._unpaced = 0
         if takes_turns or self._is_ahead_of(sink):
             yield from self._wait(self._catch_up(sink), reader)
             if sink is self.context.client and (self._is_abandoned() or self._is_ahead_of(sink)):
