@@ -1,5 +1,9 @@
-"""How often the click is in the top three of `adprune advise`, on Wikispeedia tours with unseen goals."""
+"""How often the click is in the top three of `adprune advise`, on Wikispeedia tours with unseen goals.
 
+A second argument, from 0 to 4, chooses the fifth of the goals that is held out.
+"""
+
+import sys
 from statistics import mean
 
 from benchmarks import wikispeedia
@@ -9,7 +13,7 @@ TEST_TOURS = 4000
 
 def main() -> None:
     pages, _ = wikispeedia.pages()
-    training, test = wikispeedia.tours()
+    training, test = wikispeedia.tours(int(sys.argv[2]) if len(sys.argv) > 2 else 0)
     questions, clicked = [], []
     for tour in test[:TEST_TOURS]:
         for step, (source, target) in enumerate(tour["clicks"]):

@@ -63,11 +63,11 @@ def pages() -> tuple[list[dict], dict[str, set[str]]]:
     return everything, {page["url"]: set(page.pop("topics")) for page in everything}
 
 
-def tours() -> tuple[list[dict], list[dict]]:
+def tours(fifth: int = 0) -> tuple[list[dict], list[dict]]:
     """Shuffled, and split so that no goal of the second list is in the first."""
     everything = records("wikispeedia/tours.jsonl.gz")
     Random(0).shuffle(everything)
-    held_out = {tour["goal"] for tour in everything if zlib.crc32(tour["goal"].encode()) % 5 == 0}
+    held_out = {tour["goal"] for tour in everything if zlib.crc32(tour["goal"].encode()) % 5 == fifth}
     return [t for t in everything if t["goal"] not in held_out], [
         t for t in everything if t["goal"] in held_out
     ]

@@ -10,7 +10,7 @@ import numpy as np
 from storage.graph import page_ids
 from storage.history import HISTORY
 from storage.home import Home
-from storage.pages import Link, Page
+from storage.pages import Page
 from webwatcher.addresses import IsAd, Suggestion, followable, no_ads, one_line, page_url, site_of_url
 from webwatcher.experience import Recollection, link_keys
 from webwatcher.features import ABOUT_THE_GOAL, NAMES, PRIOR, describe
@@ -40,8 +40,10 @@ class Advised(NamedTuple):
 
 
 class Ranked(NamedTuple):
-    link: Link
+    address: str
+    """As it is on the page."""
     url: str
+    words: str
     confidence: float
     evidence: float
     """How much speaks for this link and this goal. Unlike confidence, it compares across pages."""
@@ -97,7 +99,8 @@ class Adviser:
         belief = RANKER_CLICKS * odds / odds.sum() / (1 + ignored / 2) + clicks
         confidence = (1 - WHIM) * belief / belief.sum() + WHIM / len(links)
         evidence = features @ (PRIOR * ABOUT_THE_GOAL) + 3 * np.log1p(clicks) - np.log1p(ignored)
-        columns = (links.values(), links, confidence.tolist(), evidence.tolist())
+        addresses = [link.url for link in links.values()]
+        columns = (addresses, links, anchors.values(), confidence.tolist(), evidence.tolist())
         return sorted(map(Ranked, *columns), key=lambda ranked: -ranked.confidence)
 
     def elsewhere(self, page: Page, goal: Goal, passed: Iterable[str]) -> list[Suggestion]:
@@ -116,7 +119,7 @@ class Adviser:
 
     def advise(self, page: Page, goal: Goal, visited: Collection[str] = ()) -> Advice:
         ranked = self.rank(page, goal, visited)
-        links = [Advised(one.link.url, one_line(one.link.text), round(one.confidence, 6)) for one in ranked]
+        links = [Advised(one.address, one.words, round(one.confidence, 6)) for one in ranked]
         eyes = [
             link
             for link, one in zip(links[:MAX_EYES], ranked, strict=False)

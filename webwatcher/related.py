@@ -31,6 +31,7 @@ from webwatcher.words import (
 
 MAX_QUERY_PAGES = 50
 MAX_IN_LINKS = 200
+MAX_SIBLINGS = 400
 MAX_HUB = 600
 TRAITS = 64
 """The in-links, and the out-links, that one pass follows."""
@@ -167,6 +168,7 @@ class _Search:
         self.db, self.asked, self.is_ad = db, asked, is_ad
         total = page_count(db) + 1
         self._idf = cache(lambda count: pow(log(1 + total / max(count, 1)), IDF_POWER))
+        self.menu_sizes: dict[str | None, int] = {}
         self.linked: set[int] = set()
         self.sources: dict[int, list[int]] = {}
         self.pages_with: dict[int, list[int]] = {}
@@ -219,13 +221,16 @@ class _Search:
                 del targets[page]
         shared: Weights = defaultdict(float)
         for source, siblings in targets_of(self.db, sources).items():
-            weight = sources[source] * self._idf(len(siblings))
-            for page in siblings[:MAX_IN_LINKS]:
+            weight = sources[source] * self._idf(self.sizes[source][1])
+            for page in siblings[:MAX_SIBLINGS]:
                 shared[page] += weight
         for target, weight in targets.items():
             weight *= self._idf(self.sizes[target][0])
             for page in self._sources(target):
                 shared[page] += weight
+        menus = f"SELECT target FROM navigation WHERE host IN (SELECT host FROM contents WHERE id IN {EACH})"
+        for (page,) in among(self.db, menus, sources):
+            shared.pop(page, None)
         best = _best(shared, count)
         self._read_sizes(best)
         return {page: overlap / length / sqrt(sum(self.sizes[page]) + 3) for page, overlap in best.items()}
@@ -261,10 +266,13 @@ class _Search:
         return self.pages_with[word]
 
     def _read_sizes(self, pages: Iterable[int]) -> None:
-        query = f"""SELECT id, in_count, coalesce(length(targets), 0) / 4
+        query = f"""SELECT id, in_count, coalesce(length(targets), 0) / 4, host
             FROM pages LEFT JOIN contents USING (id) WHERE id IN {EACH}"""
-        for page, inward, outward in among(self.db, query, set(pages) - self.sizes.keys()):
-            self.sizes[page] = (inward, outward)
+        rows = among(self.db, query, set(pages) - self.sizes.keys())
+        query = "SELECT value, (SELECT count(*) FROM navigation WHERE host = value) FROM json_each(?)"
+        self.menu_sizes |= among(self.db, query, {row[3] for row in rows} - self.menu_sizes.keys())
+        for page, inward, outward, host in rows:
+            self.sizes[page] = (inward, max(0, outward - self.menu_sizes[host]))
 
     def _read_keywords(self, pages: Iterable[int]) -> None:
         missing = set(pages) - self.keywords.keys()

@@ -54,7 +54,7 @@ def seek(home: Home, start: Page, goal: Goal, web: Web, budget: int, is_ad: IsAd
                 promise = (
                     link.evidence + CONFIDENCE_WEIGHT * log(link.confidence + 1e-9) + PARENT_WEIGHT * score
                 )
-                heapq.heappush(frontier, (-promise, next(order), link.url, link.link.url, path))
+                heapq.heappush(frontier, (-promise, next(order), link.url, link.address, path))
         return Find(url, one_line(page.title), round(score, 4), path)
 
     yield read(start, strip_tokens(start.url), ())

@@ -89,3 +89,9 @@ def test_the_command_answers_each_line_in_order_and_obeys_block_rules(install, t
         assert unknown == {"related": []}
     too_many = install.run("related", *["a.example"] * (MAX_QUERY_PAGES + 1), check=False)
     assert f"At most {MAX_QUERY_PAGES}" in too_many.stderr
+
+
+def test_a_huge_menu_does_not_crowd_out_what_is_linked_beside_a_page(home):
+    menu = [Link(f"https://wiki.example/menu/{number}") for number in range(250)]
+    add_crawled_pages(home, [page for page in wiki(text=False, menu=menu) if page.url != article("birds", 0)])
+    assert subjects(related_pages(home, [article("birds", 0)])) == {"birds"}
