@@ -69,3 +69,12 @@ def test_browsing_goes_on_when_every_store_is_damaged(install, web):
     for name in names:
         assert f"{name} is damaged" in proxy.errors
         assert b"somebody's bytes" in next(install.home.data.glob(f"{name}.damaged-*[0-9]")).read_bytes()
+
+
+def test_a_page_s_title_cannot_drive_the_terminal(install, web):
+    web.hosts["open.example"] = lambda request: Reply("<title>[red]A\x1b]0;owned\x07\u202eB</title>")
+    with RunningProxy(install) as proxy:
+        proxy.get("https://open.example/")
+    listed = install.run("history", "list").stdout
+    assert "[red]A" in listed
+    assert not {"\x1b", "\x07", "\u202e"} & set(listed)
