@@ -12,7 +12,7 @@ from heuristics.filter_lists import FilterLists
 from heuristics.innocent import Redirector, errand, excuse, is_forwarder, is_wall
 from heuristics.known_hosts import COMMON_GROUND, is_pay_per_click
 from heuristics.probes import Prober, subtree_of
-from heuristics.signs import CLEAR, DECLARED, HINT, Finding, SiteLink, is_paid_campaign
+from heuristics.signs import AD_WORDS, CLEAR, DECLARED, HINT, Finding, SiteLink, is_paid_campaign
 from learner.acting_links import acts
 from storage.crawl_memory import Answer
 
@@ -24,6 +24,9 @@ ACTS = Finding("unknown", "markup", "a link that acts")
 _ABOUT_ADS = re.compile(
     r"ad ?choices?|^advertise\b|(why|about|report) (this|these|our) ads?\b|^privacy|^ad feedback", re.I
 )
+_CLICK_SERVER = AD_WORDS | vocabulary(
+    "c r go out click clicks clk ck clickthrough track tracker trk redirect"
+)
 _SHARING = vocabulary("share sharer sharing forward bookmark intent submit translate")
 
 
@@ -32,6 +35,17 @@ def listed(lists: FilterLists, url: str, page: str, type: str) -> Finding | None
         return None
     # An exception keeps a page working. It does not say that the URL is no ad.
     return Finding("ad", "list", f"the list rule {match.rule}") if match.blocks else None
+
+
+def _paid_for(link: SiteLink, reason: str) -> Finding:
+    """A paid link straight to a shop is an ad here. The shop's page is none, however many sites are paid for it."""
+    address = link.address
+    counts_clicks = (
+        address.written_destination
+        or is_pay_per_click(address.host, address.path)
+        or (address.without_query.words | address.host_words) & _CLICK_SERVER
+    )
+    return Finding("ad", "markup" if link.is_first_party or counts_clicks else "placement", reason)
 
 
 class Redirect:
@@ -74,13 +88,13 @@ class Redirect:
         if is_forwarder(address) and not link.is_first_party:
             return Finding("unknown", "markup", "a shortener or resolver, which passes on anybody's links")
         if link.is_sponsored:
-            return Finding("ad", "markup", "marked rel=sponsored")
+            return _paid_for(link, "marked rel=sponsored")
         if is_pay_per_click(address.host, address.path) and not address.is_home_page:
             return Finding("ad", "markup", "a known pay-per-click address")
         if link.weight >= DECLARED and _ABOUT_ADS.search(link.text):
             return Finding("unknown", "markup", "a note about the ads")
         if not link.is_first_party and link.weight >= DECLARED and address.host not in COMMON_GROUND:
-            return Finding("ad", "markup", link.with_signs("leads to a third party"))
+            return _paid_for(link, link.with_signs("leads to a third party"))
         if acts(link.url, link.text):
             return ACTS
         if destination := address.written_destination:
@@ -97,8 +111,9 @@ class Redirect:
             # It is its own destination: a probe would only load what may be an advertiser's page.
             if link.weight < CLEAR:
                 return Finding("ok", "markup", "a plain link to another site")
-            label = "ad" if link.weight > CLEAR and is_paid_campaign(address) else "unknown"
-            return Finding(label, "markup", link.with_signs("leads straight to another site"))
+            reason = link.with_signs("leads straight to another site")
+            is_ad = link.weight > CLEAR and is_paid_campaign(address)
+            return _paid_for(link, reason) if is_ad else Finding("unknown", "markup", reason)
         return None
 
     def _by_written_destination(

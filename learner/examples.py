@@ -31,6 +31,8 @@ class Example(NamedTuple):
     """`CRAWLED`, `IMPORTED` or `CORRECTION`. The higher rank has the last word on a URL."""
     time: float
     page: str
+    is_shareable: bool = True
+    """False for a link that is an ad only because of where it stands."""
 
     @property
     def url(self) -> str:
@@ -62,7 +64,19 @@ def examples_by_site(labels: Iterable[LabelRow], now: float) -> dict[str, list[E
         query = url.search[:MAX_QUERY_CHARACTERS]
         weight = strength if label == "ad" else -strength if label == "ok" else 0.0
         rank = CORRECTION if source == "user" else IMPORTED if source == "import" else CRAWLED
-        example = Example(host, path, query, intern(type), site, page_host, weight, rank, time or now, page)
+        example = Example(
+            host,
+            path,
+            query,
+            intern(type),
+            site,
+            page_host,
+            weight,
+            rank,
+            time or now,
+            page,
+            source != "placement",
+        )
         seen = latest.setdefault(site, {})
         key = (host, path, query, type in LINK_TYPES)
         if key not in seen or _standing(example) >= _standing(seen[key]):

@@ -11,7 +11,7 @@ from storage.database import Database
 from storage.errors import UserError
 from storage.home import Home
 
-CRAWL_SOURCES = ("redirect", "markup", "list")
+CRAWL_SOURCES = ("redirect", "markup", "placement", "list")
 SOURCES = (*CRAWL_SOURCES, "import", "user")
 
 MAX_CRAWLED_LABELS_PER_SITE = 1000

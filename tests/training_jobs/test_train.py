@@ -174,3 +174,20 @@ def test_reports_are_bounded(install):
         MAX_REPORTS + 1,
         MAX_ENTRIES,
     )
+
+
+def test_paid_links_to_a_shop_do_not_condemn_the_shop_elsewhere(install, web):
+    links = "".join(
+        f'<p>Try <a rel=sponsored href="https://{target}{n}">this</a>, or read <a href="/story-{n}">a story</a>.'
+        for target in ("shop.example/dp/B0", "network.example/click/")
+        for n in range(6)
+    )
+    web.hosts |= {f"site{n}.example": lambda request: Reply(links) for n in range(4)}
+    install.run("train", *web.hosts)
+
+    def is_ad(url, page):
+        return install.json("check", url, "--page", page)[0]["ad"]
+
+    assert is_ad("shop.example/dp/B099", "site0.example")
+    assert not is_ad("shop.example/dp/B099", "search.example")
+    assert is_ad("network.example/click/99", "search.example")
