@@ -19,6 +19,7 @@ from statistics import median, quantiles
 from benchmarks import wikispeedia
 from heuristics.hops import Response
 from heuristics.page_items import parse_page
+from storage.graph import GRAPH
 from storage.pages import Link, Page
 from webwatcher import history
 from webwatcher.advice import advise
@@ -102,6 +103,11 @@ def main() -> None:
     home, random = install.home, Random(1)
     if not history.history_status(home).visits:
         build(install)
+    with GRAPH.path(home).open(
+        "rb"
+    ) as file:  # into the system's cache, so that the disk is not what is timed
+        while file.read(1 << 24):
+            pass
     anywhere = [random.randrange(PAGES) for _ in range(300)]
     popular = [rank * 7919 % PAGES for rank in range(300)]
     for name, numbers in (("any page", anywhere), ("the most linked pages", popular)):
