@@ -12,6 +12,7 @@ from storage.errors import UserError
 from storage.home import Home
 from storage.pages import Page
 from storage.verdict_log import Entry, add_entries
+from webwatcher.graph import keeping_open
 from webwatcher.history import Visit, is_paused, record_visits
 from webwatcher.tokens import strip_tokens
 
@@ -46,9 +47,10 @@ class Journal:
         self._blocks.append((time.time(), removal, page))
 
     def write_until(self, stop: threading.Event) -> None:
-        while not stop.wait(WRITE_EVERY_SECONDS):
+        with keeping_open(self._home):
+            while not stop.wait(WRITE_EVERY_SECONDS):
+                self.flush()
             self.flush()
-        self.flush()
 
     def flush(self) -> None:
         """Write what is queued. It waits for the disk, so the event loop must not call it."""

@@ -36,7 +36,7 @@ def check(
             say_json({"url": asked, **verdict._asdict()})
         else:
             say(f"{'ad' if verdict.ad else 'not an ad'}: {asked}")
-            say(f"  probability {verdict.probability:.3f}, {verdict.source}. {verdict.reason}")
+            say(f"  [{verdict.source}] {verdict.reason}")
 
 
 @app.command()
