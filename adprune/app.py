@@ -33,9 +33,7 @@ export_app = group("export", "Write out labels, pages or tours.")
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
 
 # Control and direction characters from a page could otherwise drive the terminal.
-_UNPRINTABLE = dict.fromkeys(
-    [*range(0x20), *range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A)], " "
-)
+_UNPRINTABLE = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A)], " ")
 
 
 def configured() -> tuple[Home, Settings]:

@@ -59,9 +59,7 @@ def page(number: int, links: int = 20) -> Page:
         nearby = number // 100 * 100 + random.randrange(100)
         targets[nearby if random.random() < 0.5 else zipf(random, PAGES) * 7919 % PAGES] = None
         targets.pop(number, None)
-    words = [word(zipf(random, 50_000)) for _ in range(20)] + [
-        word(1000 + number // 100 + n) for n in range(5)
-    ]
+    words = [word(zipf(random, 50_000)) for _ in range(20)] + [word(1000 + number // 100 + n) for n in range(5)]
     return Page(url(number), title(number), "", " ".join(words), [Link(url(to), title(to)) for to in targets])
 
 
@@ -85,16 +83,12 @@ def measure[T](name: str, call: Callable[[T], object], cases: Iterable[T]) -> No
 
 def build(install: wikispeedia.Scratch) -> None:
     pages = (page(number) for number in range(PAGES))
-    install.run(
-        "import", "pages", records=(p._asdict() | {"links": [to._asdict() for to in p.links]} for p in pages)
-    )
+    install.run("import", "pages", records=(p._asdict() | {"links": [to._asdict() for to in p.links]} for p in pages))
     print(f"Imported in {install.cpu_seconds:.0f} s of CPU", flush=True)
     random, now = Random(0), time.time()
     for batch in batched(range(VISITS), 10_000):
         visited = [(zipf(random, PAGES) * 31 % PAGES, now - (VISITS - n) * 315) for n in batch]
-        history.record_visits(
-            install.home, [history.Visit(Page(url(n), title(n)), "", when) for n, when in visited]
-        )
+        history.record_visits(install.home, [history.Visit(Page(url(n), title(n)), "", when) for n, when in visited])
     install.run("related", url(0))
 
 
@@ -103,9 +97,7 @@ def main() -> None:
     home, random = install.home, Random(1)
     if not history.history_status(home).visits:
         build(install)
-    with GRAPH.path(home).open(
-        "rb"
-    ) as file:  # into the system's cache, so that the disk is not what is timed
+    with GRAPH.path(home).open("rb") as file:  # into the system's cache, so that the disk is not what is timed
         while file.read(1 << 24):
             pass
     anywhere = [random.randrange(PAGES) for _ in range(300)]

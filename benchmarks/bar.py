@@ -44,9 +44,7 @@ def browse(proxy, numbers):
             ("collapsed strip", "view", {"collapsed": ""}),
             ("recount", "count", {}),
         ):
-            answer = timed(
-                name, "POST", f"{BAR}/bar/frame/{path}", data=form | extra, headers={"Origin": BAR}
-            )
+            answer = timed(name, "POST", f"{BAR}/bar/frame/{path}", data=form | extra, headers={"Origin": BAR})
             assert "problem" not in answer.json()
     return ", ".join(f"{name} {1000 * seconds / views:.1f} ms" for name, seconds in spent.items())
 

@@ -22,26 +22,18 @@ def main() -> None:
     for visit in sorted(wikispeedia.records("visits.jsonl.gz"), key=lambda visit: visit["time"]):
         clients[visit["client"]][visit["url"]] = None
     # Scrambled, so that the order on the index says nothing.
-    site = sorted(
-        {url for pages in clients.values() for url in pages}, key=lambda url: hash(tuple(url.encode()))
-    )
+    site = sorted({url for pages in clients.values() for url in pages}, key=lambda url: hash(tuple(url.encode())))
     histories = [list(pages) for pages in clients.values() if len(pages) >= 10]
     for case, source in (("none", "http://nasa.example/elsewhere"), ("every page", INDEX)):
         scores = []
         for pages in histories:
             earlier, later = pages[: len(pages) // 2], pages[len(pages) // 2 :]
             with wikispeedia.scratch() as install:
-                install.run(
-                    "import", "pages", records=[{"url": INDEX, "links": [{"url": url} for url in site]}]
-                )
-                install.run(
-                    "import", "tours", records=[{"goal": "", "clicks": [[source, url] for url in earlier]}]
-                )
+                install.run("import", "pages", records=[{"url": INDEX, "links": [{"url": url} for url in site]}])
+                install.run("import", "tours", records=[{"goal": "", "clicks": [[source, url] for url in earlier]}])
                 order = [pick["url"] for pick in install.run("daily")]
             scores.append(auc(order, set(later), set(site) - set(pages)))
-        print(
-            f"Links passed over: {case}. Mean AUC {mean(scores):.3f} over {len(scores)} clients", flush=True
-        )
+        print(f"Links passed over: {case}. Mean AUC {mean(scores):.3f} over {len(scores)} clients", flush=True)
 
 
 if __name__ == "__main__":

@@ -80,25 +80,17 @@ def fill(home: Home) -> None:
         add_entries(home, entries, Counter((int(entry.time // 3600), entry.source) for entry in entries))
     for site in (f"https://site{number}.example/" for number in range(SITES)):
         urls = [(f"{site}folder{n % 60}/part{n % 7}/{n}", n % 60 < 9 and n % 7 > 1) for n in range(1000)]
-        add_labels(
-            home, [Label(url, site, "link", "ad" if is_ad else "ok", "redirect") for url, is_ad in urls]
-        )
+        add_labels(home, [Label(url, site, "link", "ad" if is_ad else "ok", "redirect") for url, is_ad in urls])
     for number in range(1000):
         save_watch(home, f"https://site{number}.example/notices", "", "Notices")
 
 
 def time_writing(home: Home) -> None:
-    entry = Entry(
-        time.time(), "a.example", "https://a.example/story/1", "", "image", "list", "Filter list rule: ||b^"
-    )
+    entry = Entry(time.time(), "a.example", "https://a.example/story/1", "", "image", "list", "Filter list rule: ||b^")
     began = time.process_time()
     for batch in range(100):
-        add_entries(
-            home, [entry._replace(url=f"https://b.example/{batch}/{n}.png") for n in range(100)], Counter()
-        )
-    print(
-        f"Writing to the full log, 100 rows at a time: {(time.process_time() - began) * 100:.0f} µs of CPU a row"
-    )
+        add_entries(home, [entry._replace(url=f"https://b.example/{batch}/{n}.png") for n in range(100)], Counter())
+    print(f"Writing to the full log, 100 rows at a time: {(time.process_time() - began) * 100:.0f} µs of CPU a row")
 
 
 def measure(folder: Path) -> None:
@@ -121,9 +113,7 @@ def measure(folder: Path) -> None:
                     client.get(f"https://adprune.internal/{path}").raise_for_status()
                     times.append(1000 * (time.perf_counter() - began))
                 cpu = 1000 * (sum(process.cpu_times()[:2]) - cpu) / REPEATS
-                print(
-                    f"/{path:47}{times[0]:6.0f} {statistics.median(times):6.0f} {max(times):6.0f} {cpu:6.0f}"
-                )
+                print(f"/{path:47}{times[0]:6.0f} {statistics.median(times):6.0f} {max(times):6.0f} {cpu:6.0f}")
         time_writing(install.home)
 
 

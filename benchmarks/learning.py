@@ -25,9 +25,7 @@ BASELINES = {
 def read_requests(data: Path) -> list[tuple[str, Label]]:
     with gzip.open(data / "requests.jsonl.gz") as file:
         rows = list(map(json.loads, file))
-    return [
-        (row["site"], Label(row["url"], row["page"], row["type"], row["label"], "import")) for row in rows
-    ]
+    return [(row["site"], Label(row["url"], row["page"], row["type"], row["label"], "import")) for row in rows]
 
 
 def unseen_site_split(requests: list[tuple[str, Label]]) -> tuple[list[Label], list[Label]]:
@@ -82,9 +80,7 @@ def plot(curves: dict[str, np.ndarray], path: Path) -> None:
         axes.plot(100 * says_ad[is_ad].mean(), 100 * is_ad[says_ad].mean(), "o", color=line.get_color())
     ads, others = is_ad.sum(), (~is_ad).sum()
     for (name, (recall, wrong)), marker in zip(BASELINES.items(), "vs^D", strict=True):
-        axes.plot(
-            recall, 100 * recall * ads / (recall * ads + wrong * others), marker, color="0.35", label=name
-        )
+        axes.plot(recall, 100 * recall * ads / (recall * ads + wrong * others), marker, color="0.35", label=name)
     axes.set(xlim=(80, 100), ylim=(75, 100.5), xlabel="Recall (%)", ylabel="Precision (%)")
     axes.set_title("Real requests on unseen sites. Dots mark the default threshold.", fontsize=10)
     axes.grid(alpha=0.3)
@@ -105,9 +101,7 @@ def main(data: str, picture: str = "") -> None:
     }
     report("adprune, without shape", answers(adprune_model(training, Recipe(shape=False)), test))
     missed = [
-        label
-        for label, (is_ad, chance) in zip(test, curves["adprune, imported"], strict=True)
-        if is_ad > 0.5 >= chance
+        label for label, (is_ad, chance) in zip(test, curves["adprune, imported"], strict=True) if is_ad > 0.5 >= chance
     ]
     own = sum(page_site(label) == page_site(label._replace(page=label.url)) for label in missed)
     print(f"  Of {len(missed)} missed ads, {own} are on the visited site's own domain")

@@ -25,10 +25,7 @@ def main() -> None:
         for count in (0, 50, 1000, len(training)):
             install.run("import", "tours", records=training[:count])
             answers = [answer["links"] for answer in install.run("advise", "--file", records=questions)]
-            ranks = [
-                [link["url"] for link in links].index(url)
-                for links, url in zip(answers, clicked, strict=True)
-            ]
+            ranks = [[link["url"] for link in links].index(url) for links, url in zip(answers, clicked, strict=True)]
             print(
                 f"{count:6} tours: top three {mean(rank < 3 for rank in ranks):.1%} of {len(ranks)} clicks; "
                 f"the first link has confidence {mean(links[0]['confidence'] for links in answers):.1%} "
@@ -38,9 +35,7 @@ def main() -> None:
     with wikispeedia.scratch() as install:
         for kind in ("pages", "tours"):
             install.run("import", kind, wikispeedia.data_folder() / "wikispeedia" / f"{kind}.jsonl.gz")
-        print(
-            f"All of it imported and trained in {install.seconds:.0f} s ({install.cpu_seconds:.0f} s of CPU)"
-        )
+        print(f"All of it imported and trained in {install.seconds:.0f} s ({install.cpu_seconds:.0f} s of CPU)")
 
 
 if __name__ == "__main__":

@@ -22,9 +22,7 @@ LATENCY = 0.05
 class SlowWeb(MockWeb):
     def __init__(self, folder, hosts):
         self.arrivals = defaultdict(list)
-        super().__init__(
-            folder, {host: self._slowed(respond) for host, respond in hosts.items()}, record=False
-        )
+        super().__init__(folder, {host: self._slowed(respond) for host, respond in hosts.items()}, record=False)
 
     def _slowed(self, respond):
         def slowed(request):
@@ -58,9 +56,7 @@ def main(count):
         web.time(install, "nightly")
         report = latest_report(install.home)
         print(f"{report.sites:,} sites, {report.pages:,} pages, labels {report.labels}")
-        print(
-            f"{len(report.held_back)} held back; failures: {report.failures or 'none'}; skips: {report.skips}"
-        )
+        print(f"{len(report.held_back)} held back; failures: {report.failures or 'none'}; skips: {report.skips}")
 
 
 if __name__ == "__main__":

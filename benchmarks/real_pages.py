@@ -59,9 +59,7 @@ def elements(url: str, data: bytes) -> Counter[tuple[str, str]]:
     """By an independent parser: each element's request type and URL."""
     tree = html5lib.parse(data, transport_encoding="utf-8", namespaceHTMLElements=False)
     page = parse_url(url)
-    base = (
-        next((parse_url(tag.get("href"), page) for tag in tree.iter("base") if tag.get("href")), None) or page
-    )
+    base = next((parse_url(tag.get("href"), page) for tag in tree.iter("base") if tag.get("href")), None) or page
     return Counter(
         (type, target.href)
         for tag, (attribute, type) in ELEMENTS.items()

@@ -13,9 +13,7 @@ def main() -> None:
     for name, given in (("links alone", bare), ("links and titles", titled), ("with text", pages)):
         for navigation in ([], menu):
             with wikispeedia.scratch() as install:
-                install.run(
-                    "import", "pages", records=(p | {"links": navigation + p["links"]} for p in given)
-                )
+                install.run("import", "pages", records=(p | {"links": navigation + p["links"]} for p in given))
                 for method in ("default", "paper", "paper-mdl") if given is bare else ("default",):
                     questions = ({"urls": [url]} for url in topics)
                     answers = install.run("related", "--method", method, "--file", records=questions)

@@ -26,18 +26,14 @@ def breadth_first(pages: dict[str, dict], start: str) -> list[str]:
 def main() -> None:
     pages = {page["url"]: page for page in wikispeedia.pages()[0]}
     by_title = {page["title"]: url for url, page in pages.items()}
-    starts = {
-        t["goal"]: t["clicks"][0][0] for t in wikispeedia.tours()[1] if t["clicks"] and t["goal"] in by_title
-    }
+    starts = {t["goal"]: t["clicks"][0][0] for t in wikispeedia.tours()[1] if t["clicks"] and t["goal"] in by_title}
     tasks = list(starts.items())[:GOALS]
 
     def serve(request: Request) -> Reply:
         if not (page := pages.get(request.url)):
             return Reply(status=404)
         links = "".join(f'<li><a href="{escape(to["url"])}">{escape(to["text"])}</a>' for to in page["links"])
-        return Reply(
-            f"<title>{escape(page['title'])}</title><main><p>{escape(page['text'])}<ul>{links}</ul></main>"
-        )
+        return Reply(f"<title>{escape(page['title'])}</title><main><p>{escape(page['text'])}<ul>{links}</ul></main>")
 
     reached = first = 0
     with TemporaryDirectory() as folder, MockWeb(Path(folder), {"wiki.example": serve}) as web:
@@ -50,9 +46,7 @@ def main() -> None:
                 reached += by_title[goal] in fetched[:BUDGET]
                 first += next(line["url"] for line in lines if line["event"] == "result") == by_title[goal]
     blind = sum(by_title[goal] in breadth_first(pages, start) for goal, start in tasks)
-    print(
-        f"Of {len(tasks)} goals, seek reached {reached} and listed {first} first; breadth-first reached {blind}."
-    )
+    print(f"Of {len(tasks)} goals, seek reached {reached} and listed {first} first; breadth-first reached {blind}.")
     print(f"A search took {install.cpu_seconds / len(tasks):.1f} s of CPU.")
 
 

@@ -61,10 +61,7 @@ class Soak:
     def is_right(self, client: httpx.Client, kind: str, chance: random.Random) -> bool:
         if kind == "page":
             number = chance.randrange(len(self.expected))
-            return (
-                hashlib.sha256(self.page(client, number, chance.getrandbits(40))).digest()
-                == self.expected[number]
-            )
+            return hashlib.sha256(self.page(client, number, chance.getrandbits(40))).digest() == self.expected[number]
         path, expected = {
             "asset": (f"files/small.png?{chance.random()}", 200),
             "ad": (f"blocked-by-the-user/{chance.random()}", 403),
@@ -94,17 +91,14 @@ class Soak:
             while not stop.is_set():
                 ad, page = f"https://canary{self.swaps}.replay.example/a", "https://site1.example/"
                 labels = "\n".join(
-                    json.dumps({"url": f"{ad}{n}", "page": page, "type": "image", "label": "ad"})
-                    for n in range(9)
+                    json.dumps({"url": f"{ad}{n}", "page": page, "type": "image", "label": "ad"}) for n in range(9)
                 )
                 command = self.lab.adprune("import", "labels", "-")
                 subprocess.run(
                     command, input=labels.encode(), env=self.lab.environment, capture_output=True, check=True
                 )
                 eventually(
-                    lambda ad=ad, page=page: (
-                        client.get(f"{ad}1", headers=subrequest("image", page)).status_code == 403
-                    ),
+                    lambda ad=ad, page=page: client.get(f"{ad}1", headers=subrequest("image", page)).status_code == 403,
                     60,
                 )
                 self.swaps += 1
@@ -123,9 +117,7 @@ class Soak:
         warm = max(size for share, size in memory if share <= WARM_UP_SHARE)
         peak = max(size for share, size in memory if share > WARM_UP_SHARE)
         print(f"{dict(self.outcomes)} in {time.monotonic() - began:.0f} s, with {self.swaps} model swaps")
-        print(
-            f"Peak memory: {warm:.0f} MB in the first fifth, {peak:.0f} MB after it ({peak / warm - 1:+.1%})"
-        )
+        print(f"Peak memory: {warm:.0f} MB in the first fifth, {peak:.0f} MB after it ({peak / warm - 1:+.1%})")
 
 
 def main(data: Path) -> None:

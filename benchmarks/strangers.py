@@ -68,9 +68,7 @@ def main(data: Path) -> None:
     report("all requests, imported", model_of(labels), items)
     report("their ads alone, imported", model_of([each for each in labels if each.label == "ad"]), items)
     for count in (5, 30):
-        chosen = random.Random(count).sample(
-            sorted({site for site, each in requests if each.label == "ad"}), count
-        )
+        chosen = random.Random(count).sample(sorted({site for site, each in requests if each.label == "ad"}), count)
         few = [label for site, label in requests if site in chosen]
         report(f"{count} sites' requests, imported", model_of(few), items)
         report(f"{count} sites' requests, crawled", model_of(as_crawled(few)), items)

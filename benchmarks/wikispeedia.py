@@ -68,6 +68,4 @@ def tours(fifth: int = 0) -> tuple[list[dict], list[dict]]:
     everything = records("wikispeedia/tours.jsonl.gz")
     Random(0).shuffle(everything)
     held_out = {tour["goal"] for tour in everything if zlib.crc32(tour["goal"].encode()) % 5 == fifth}
-    return [t for t in everything if t["goal"] not in held_out], [
-        t for t in everything if t["goal"] in held_out
-    ]
+    return [t for t in everything if t["goal"] not in held_out], [t for t in everything if t["goal"] in held_out]

@@ -17,9 +17,7 @@ from storage.settings import Settings
 MAX_LIST_CHARACTERS = 50_000_000
 
 _HOSTS_LINE = re.compile(r"(?:0\.0\.0\.0|127\.0\.0\.1|::1?|0)[ \t]+([^#]+)")
-_HOST = re.compile(
-    r"(?!localhost\.)(?:[a-z0-9][\w-]*\.)+(?!(?:js|css|gif|jpg|png|php|html?)$)[a-z][a-z0-9-]+"
-)
+_HOST = re.compile(r"(?!localhost\.)(?:[a-z0-9][\w-]*\.)+(?!(?:js|css|gif|jpg|png|php|html?)$)[a-z][a-z0-9-]+")
 _COMMENT = re.compile(r"!|#(?!@?#(?:[^\s#]|#\w))")
 _COSMETIC = re.compile(r"#@?[?$%]?#")
 _WHOLE_PAGE = re.compile(r"[$,]doc(?:ument)?(?:,|$)")
@@ -95,9 +93,7 @@ class FilterLists:
     def load(cls, home: Home, settings: Settings) -> Self:
         """A list that has yet to be downloaded is left out. A missing file of the user's is an error."""
         paths = {source: list_path(home, source) for source in settings.lists}
-        return cls(
-            read_rules(path) for source, path in paths.items() if not is_remote(source) or path.exists()
-        )
+        return cls(read_rules(path) for source, path in paths.items() if not is_remote(source) or path.exists())
 
     def match(self, url: str, page: str, type: str) -> ListMatch | None:
         parsed, parent = parse_url(url), parse_url(page)
@@ -135,7 +131,5 @@ class FilterLists:
         selectors = found.hide_selectors
         return Hiding(selectors - {_GENERIC_PROBE}, found.exceptions, _GENERIC_PROBE in selectors)
 
-    def hiding_by_name(
-        self, classes: Collection[str], ids: Collection[str], exceptions: set[str]
-    ) -> list[str]:
+    def hiding_by_name(self, classes: Collection[str], ids: Collection[str], exceptions: set[str]) -> list[str]:
         return sorted(self._engine.hidden_class_id_selectors(list(classes), list(ids), exceptions))

@@ -17,15 +17,11 @@ _SIGN_IN = vocabulary("""
     login logon signin signup register sso oauth oidc openid saml auth authorize authenticate account accounts
     myaccount idp samlrequest clientid redirecturi
 """)
-_PAYMENT = vocabulary(
-    "pay payment payments checkout billing donate donation subscribe subscription membership"
-)
+_PAYMENT = vocabulary("pay payment payments checkout billing donate donation subscribe subscription membership")
 _DOWNLOAD = vocabulary("download downloads dl files file attachment attachments releases mirror mirrors")
 _ERRANDS = {"sign-in": _SIGN_IN, "payment": _PAYMENT, "download": _DOWNLOAD}
 _ERRAND_TEXTS = {
-    "sign-in": re.compile(
-        r"((sign|log)[ -]?(in|on)|continue)( (with|using) .*)?|register|(my|your) account", re.I
-    ),
+    "sign-in": re.compile(r"((sign|log)[ -]?(in|on)|continue)( (with|using) .*)?|register|(my|your) account", re.I),
     "payment": re.compile(r"donate.*|subscribe|check ?out|pay( (now|online|with .*|(your|my) .*))?", re.I),
     "download": re.compile(r"download(?!.*\b(free|app|now)\b).*", re.I),
 }
@@ -36,9 +32,7 @@ FILE_EXTENSIONS = vocabulary("""
 _SURE_WALL = vocabulary("consent collectconsent cookiewall gdpr cmp paywall captcha agegate")
 # An advertiser's landing page may be called any of these too.
 _WALL = (
-    _SURE_WALL
-    | _SIGN_IN
-    | vocabulary("cookie cookies wall gate subscribe challenge blocked unavailable maintenance")
+    _SURE_WALL | _SIGN_IN | vocabulary("cookie cookies wall gate subscribe challenge blocked unavailable maintenance")
 )
 _RESOLVER_NAMES = vocabulary("doi hdl handle purl resolver permalink")
 _PERSISTENT_ID = re.compile(r"/10\.\d{4,9}/|/ark:|/urn:|/(doi|hdl|handle|purl)/")
@@ -148,9 +142,7 @@ def excuse(link: SiteLink, answer: Answer, redirector: Redirector, site: str) ->
         return None
     if is_walled:
         return Finding("unknown", "redirect", f"stopped by a consent, sign-in or pay wall at {end.host}")
-    if end.extension in FILE_EXTENSIONS and not (
-        has_ad_word or (redirector.looks_paid and redirector.fans_out)
-    ):
+    if end.extension in FILE_EXTENSIONS and not (has_ad_word or (redirector.looks_paid and redirector.fans_out)):
         return _ok(f"a download from {end.host}")
     if not has_ad_word and (move := _same_page_elsewhere(start, end)) and link.weight <= CLEAR:
         return _ok(move)

@@ -17,9 +17,7 @@ from storage.labels import Label
 _LONGEST_AD_FRAME_TEXT = 300
 
 
-def label_site(
-    pages: Sequence[ParsedPage], prober: Prober, obstacle: Obstacle, lists: FilterLists
-) -> list[Label]:
+def label_site(pages: Sequence[ParsedPage], prober: Prober, obstacle: Obstacle, lists: FilterLists) -> list[Label]:
     """One label for each URL and type on the pages, which are all of one site. Readers' links get none."""
     site = site_of_url(pages[0].url)
     items = [(page.url, item) for page in pages for item in _with_frames(page) if not item.by_a_reader]
@@ -87,10 +85,6 @@ def _scripts(site: str, items: list[Item], findings: dict[str, Finding]) -> dict
         if "ok" in labels:
             scripts[url] = Finding("ok", "markup", "a script that inserts content")
         # The site's own script may do other work that cannot be seen here.
-        elif (
-            "ad" in labels
-            and address.host not in PAGE_PARTS
-            and (address.site != site or address.words & AD_WORDS)
-        ):
+        elif "ad" in labels and address.host not in PAGE_PARTS and (address.site != site or address.words & AD_WORDS):
             scripts[url] = Finding("ad", "redirect", "a script that inserts only ads")
     return scripts

@@ -88,9 +88,7 @@ class ParsedPage:
 def soup_of(document: turbohtml.Document) -> Iterator[BeautifulSoup]:
     """Python's own parser leaves tags open, and an unclosed ad would swallow the story. So it reads a tidy copy."""
     with _ONE_AT_A_TIME:
-        tags = document.remove("style, template, svg").html.split(
-            "<", 2 * MAX_TAGS
-        )  # now with their end tags
+        tags = document.remove("style, template, svg").html.split("<", 2 * MAX_TAGS)  # now with their end tags
         markup = "<".join(tags[: 2 * MAX_TAGS])
         soup = BeautifulSoup(markup, "html.parser", multi_valued_attributes=None)
         yield soup
@@ -169,8 +167,6 @@ def _item(tag: Tag, url: str, place: Place, link: Item | None) -> Item:
     else:
         item.text = _tidy(attribute(tag, "alt") or attribute(tag, "title"))
         item.link = link
-        width, height = (
-            re.fullmatch(r"(\d{1,5})(px)?", attribute(tag, side)) for side in ("width", "height")
-        )
+        width, height = (re.fullmatch(r"(\d{1,5})(px)?", attribute(tag, side)) for side in ("width", "height"))
         item.size = (int(width[1]), int(height[1])) if width and height else None
     return item

@@ -105,11 +105,7 @@ def _has_ad_caption(tag: Tag) -> bool:
         return False
     first = parts[0]
     if isinstance(first, Tag):
-        if (
-            len(first.contents) != 1
-            or first.name == "a"
-            or not isinstance(first.contents[0], NavigableString)
-        ):
+        if len(first.contents) != 1 or first.name == "a" or not isinstance(first.contents[0], NavigableString):
             return False
         first = first.contents[0]
     return bool(_AD_CAPTION.fullmatch(str(first)[:80].strip())) and not any(

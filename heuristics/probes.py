@@ -72,9 +72,7 @@ class Prober:
             self._failures[subtree_of(link)].append(refusal)
             return None
         end, leaves = (trail.leaves_to or trail.last.url)[:MAX_URL_CHARACTERS], bool(trail.leaves_to)
-        answer = Answer(
-            address.host, address.branch, subtree_of(link), link.url, link.weight >= CLEAR, leaves, end
-        )
+        answer = Answer(address.host, address.branch, subtree_of(link), link.url, link.weight >= CLEAR, leaves, end)
         self._answers.add(answer)
         self.new_answers.append(answer)
         return trail
@@ -91,9 +89,7 @@ class Prober:
             with self._answers.lock(host):
                 if self._made >= MAX_PROBES_PER_SITE:
                     return
-                if self._is_worth_asking(link) and (
-                    link.is_first_party or self._answers.spend(host, "probe")
-                ):
+                if self._is_worth_asking(link) and (link.is_first_party or self._answers.spend(host, "probe")):
                     self._made += 1
                     self.visit(link, self._fetch)
 
@@ -109,9 +105,7 @@ class Prober:
         return self._departures(link.address)
 
     def own_answer(self, link: SiteLink) -> Answer | None:
-        return next(
-            (answer for answer in self._answers.on(link.address.host) if answer.url == link.url), None
-        )
+        return next((answer for answer in self._answers.on(link.address.host) if answer.url == link.url), None)
 
     def failure_near(self, link: SiteLink) -> Refused | None:
         return next(iter(self._failures.get(subtree_of(link), ())), None)

@@ -24,9 +24,7 @@ ACTS = Finding("unknown", "markup", "a link that acts")
 _ABOUT_ADS = re.compile(
     r"ad ?choices?|^advertise\b|(why|about|report) (this|these|our) ads?\b|^privacy|^ad feedback", re.I
 )
-_CLICK_SERVER = AD_WORDS | vocabulary(
-    "c r go out click clicks clk ck clickthrough track tracker trk redirect"
-)
+_CLICK_SERVER = AD_WORDS | vocabulary("c r go out click clicks clk ck clickthrough track tracker trk redirect")
 _SHARING = vocabulary("share sharer sharing forward bookmark intent submit translate")
 
 
@@ -116,9 +114,7 @@ class Redirect:
             return _paid_for(link, reason) if is_ad else Finding("unknown", "markup", reason)
         return None
 
-    def _by_written_destination(
-        self, link: SiteLink, destination: Address, redirector: Redirector
-    ) -> Finding | None:
+    def _by_written_destination(self, link: SiteLink, destination: Address, redirector: Redirector) -> Finding | None:
         ad = Finding("ad", "markup", link.with_signs(f"passes the click to {destination.site}"))
         if link.weight >= DECLARED or is_pay_per_click(destination.host, destination.path):
             return ad
@@ -148,9 +144,7 @@ class Redirect:
             return Finding("unknown", "redirect", obstacle)
         finding = next(finding for finding in findings if finding.label == label)
         return (
-            finding
-            if label == "unknown"
-            else finding._replace(reason=f"judged by a link beside it: {finding.reason}")
+            finding if label == "unknown" else finding._replace(reason=f"judged by a link beside it: {finding.reason}")
         )
 
     def _judge(self, link: SiteLink, answer: Answer, redirector: Redirector) -> Finding:
@@ -186,9 +180,7 @@ def _spare_the_innocent(siblings: list[SiteLink], findings: dict[str, Finding]) 
     """Where paid and editorial links share a subtree, too many ad labels would teach the tree to remove them all."""
     ads = [link for link in siblings if findings[link.url].label == "ad"]
     unknown = sum(findings[link.url].label == "unknown" and not link.looks_paid for link in siblings)
-    wrapped = sum(
-        findings[link.url].label == "ok" and bool(link.address.written_destination) for link in siblings
-    )
+    wrapped = sum(findings[link.url].label == "ok" and bool(link.address.written_destination) for link in siblings)
     if wrapped:
         # Each advertiser's first link, then each one's second: the tree tells them apart by destination.
         turns: Counter[str] = Counter()

@@ -38,9 +38,7 @@ class Resource:
 
 
 class ResourceLabeller:
-    def __init__(
-        self, site: str, links: dict[str, SiteLink], findings: dict[str, Finding], lists: FilterLists
-    ) -> None:
+    def __init__(self, site: str, links: dict[str, SiteLink], findings: dict[str, Finding], lists: FilterLists) -> None:
         self._site = site
         self._findings = findings
         self._lists = lists
@@ -96,9 +94,7 @@ class ResourceLabeller:
             return _NO_GROUNDS
         if on_ad_server:
             return Finding("ad", "redirect", "from the server of the site's ad links")
-        if words & _SURE_AD_WORDS and (
-            resource.is_banner_sized or not (is_own or resource.type in _PICTURES)
-        ):
+        if words & _SURE_AD_WORDS and (resource.is_banner_sized or not (is_own or resource.type in _PICTURES)):
             return Finding("ad", "markup", "an ad word in its address")
         if words & AD_WORDS or resource.is_banner_sized or any(item.link for item in resource.appearances):
             return _NO_GROUNDS
@@ -115,25 +111,16 @@ class ResourceLabeller:
         pairs = list(zip(resources, findings, strict=True))
         counts = Counter((_folder(resource.address), finding.label) for resource, finding in pairs)
         stems = {
-            (_folder(resource.address), _stem(resource.address))
-            for resource, finding in pairs
-            if finding.label == "ok"
+            (_folder(resource.address), _stem(resource.address)) for resource, finding in pairs if finding.label == "ok"
         }
         listed_sites = {resource.address.site for resource, finding in pairs if finding.source == "list"}
         protected = []
         for resource, finding in pairs:
             folder = _folder(resource.address)
             stem = _stem(resource.address)
-            stands_apart = (
-                stem and (folder, stem) not in stems and counts[folder, "ok"] >= 2 * counts[folder, "ad"]
-            )
+            stands_apart = stem and (folder, stem) not in stems and counts[folder, "ok"] >= 2 * counts[folder, "ad"]
             is_shared = counts[folder, "ok"] and not stands_apart
-            if (
-                finding.label == "ad"
-                and finding.source != "list"
-                and is_shared
-                and resource.type in _PICTURES
-            ):
+            if finding.label == "ad" and finding.source != "list" and is_shared and resource.type in _PICTURES:
                 # Such a creative still goes, with the link around it.
                 finding = Finding("unknown", "markup", "a creative in a folder of the site's own pictures")
             elif finding is _NO_GROUNDS and resource.address.site in listed_sites:
@@ -149,8 +136,4 @@ def _stem(address: Address) -> str:
 
 
 def _folder(address: Address) -> str:
-    return (
-        address.subtree
-        if address.extension in ("", "php")
-        else address.host + address.path.rpartition("/")[0]
-    )
+    return address.subtree if address.extension in ("", "php") else address.host + address.path.rpartition("/")[0]

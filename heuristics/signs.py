@@ -93,8 +93,7 @@ class SiteLink:
             "in an ad slot": DECLARED * ("ad" in slots),
             "a banner's size": CLEAR * is_banner,
             "an ad word in its address": CLEAR * bool(words & AD_WORDS),
-            "a paid campaign's tags": CLEAR
-            * any(map(is_paid_campaign, filter(None, (address, destination)))),
+            "a paid campaign's tags": CLEAR * any(map(is_paid_campaign, filter(None, (address, destination)))),
             "a click counter's address": HINT * bool(words & COUNTER_WORDS and not words & AD_WORDS),
             "only a picture": HINT * (self.is_only_a_picture and not is_banner),
             "in a promotion": HINT * ("promotion" in slots),

@@ -69,9 +69,7 @@ def acts(url: str, text: str = "") -> bool:
     if not _WORTH_A_LOOK.search(rest):
         return False
     path, _, query = rest.partition("?")
-    fields = [
-        (_word(key), value) for key, _, value in (field.partition("=") for field in query.split("&") if field)
-    ]
+    fields = [(_word(key), value) for key, _, value in (field.partition("=") for field in query.split("&") if field)]
     has_object = any(not _HARMLESS_KEY.fullmatch(key) for key, _ in fields)
     return _path_acts(path, has_object) or any(_field_acts(key, value) for key, value in fields)
 
@@ -108,8 +106,6 @@ def _path_acts(path: str, has_object: bool) -> bool:
 
 
 def _field_acts(key: str, value: str) -> bool:
-    if _ALWAYS.fullmatch(key) or (
-        value and (_SECRET_KEY.fullmatch(key) or key in ("delete", "remove", "vote"))
-    ):
+    if _ALWAYS.fullmatch(key) or (value and (_SECRET_KEY.fullmatch(key) or key in ("delete", "remove", "vote"))):
         return True
     return key in _COMMAND_KEYS and _path_acts(unquote(value).replace(".", "/"), has_object=True)

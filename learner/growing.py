@@ -153,8 +153,7 @@ def _route_steps(key: str, queries: list[dict[str, str]]) -> list[str]:
     """`?key=value` where the value recurs, `?key` for one-off values, and "" without the key."""
     counts = Counter(query.get(key) for query in queries)
     steps = {
-        value: "" if value is None else f"?{key}={value}" if count > 1 else f"?{key}"
-        for value, count in counts.items()
+        value: "" if value is None else f"?{key}={value}" if count > 1 else f"?{key}" for value, count in counts.items()
     }
     return [steps[query.get(key)] for query in queries]
 

@@ -71,9 +71,7 @@ def descend_path(node: Node, path: str, query: str) -> list[Node]:
             return trail
     values = parameters(query) if node.route else {}
     while node.route in values:
-        child = node.children.get(f"?{node.route}={values[node.route]}") or node.children.get(
-            f"?{node.route}"
-        )
+        child = node.children.get(f"?{node.route}={values[node.route]}") or node.children.get(f"?{node.route}")
         if child is None:
             return trail
         trail.append(node := child)

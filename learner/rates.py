@@ -137,9 +137,7 @@ def fit_rates(domains: Sequence[Branch]) -> RateTable:
             count[2] += above * backward
             count[3] += above
         table = {
-            kind: Rates(
-                _smoothed(counts[kind][:2], rates.forward), _smoothed(counts[kind][2:], rates.backward)
-            )
+            kind: Rates(_smoothed(counts[kind][:2], rates.forward), _smoothed(counts[kind][2:], rates.backward))
             for kind, rates in DEFAULT_RATES.items()
         }
     return table

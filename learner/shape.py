@@ -10,9 +10,7 @@ _READ_OF_PATH = 200
 _READ_OF_QUERY = 300
 
 _WORD = re.compile(r"[a-z]{2,}")
-_BANNER_SIZE = re.compile(
-    r"x(?:(?<=300x)(?:250|600)|(?<=728x)90|(?<=1[26]0x)600|(?<=320x)50|(?<=970x)(?:250|90))"
-)
+_BANNER_SIZE = re.compile(r"x(?:(?<=300x)(?:250|600)|(?<=728x)90|(?<=1[26]0x)600|(?<=320x)50|(?<=970x)(?:250|90))")
 _AD_NAME = re.compile(r"(?:^|[.-])ad(?![dmo])|ads?[.-]|bid|rtb|ssp|dsp|banner|yield|serv(?:e|ing)[.-]")
 
 # Each of these words is too rare to learn about alone, so a family shares one weight.

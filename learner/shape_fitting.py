@@ -64,8 +64,7 @@ def fit_shape(domains: Iterable[Sequence[Example]]) -> Weights | None:
     known = sorted(feature for feature, count in domains_with.items() if count >= MIN_DOMAINS_PER_WORD)
     # The three-site rule: a word counts against a stranger only when that many sites agree.
     may_accuse = [
-        feature[0] != BIAS and (feature in imported or len(voters[feature]) >= AGREEING_SITES)
-        for feature in known
+        feature[0] != BIAS and (feature in imported or len(voters[feature]) >= AGREEING_SITES) for feature in known
     ]
     weights: dict[str, dict[str, float]] = {part: {} for part in (BIAS, *PARTS)}
     for (part, word), weight in zip(known, _regress(rows, votes, known, may_accuse), strict=True):
@@ -92,11 +91,7 @@ def _regress(
     weight[is_ad] *= min(1.0, weight[~is_ad].sum() / weight[is_ad].sum() / MIN_OK_TO_AD)
     penalty = np.array(
         [
-            0.01
-            if (part, word) == (BIAS, "any")
-            else _PENALTY / _FAMILY_SCALE**2
-            if " " in word
-            else _PENALTY
+            0.01 if (part, word) == (BIAS, "any") else _PENALTY / _FAMILY_SCALE**2 if " " in word else _PENALTY
             for part, word in known
         ]
     )

@@ -167,9 +167,7 @@ def _find(host: _Host, path: str, query: str, type: str) -> _Finding:
             is_company_page = (
                 is_link
                 and not network.path
-                and (
-                    network.section == "companies" or (host.is_main and not query) or starter.is_notice(path)
-                )
+                and (network.section == "companies" or (host.is_main and not query) or starter.is_notice(path))
             )
             if not is_company_page and not _clears(finding.trail, host, path):
                 return _Finding(starter.PROBABILITY, [], network=network)

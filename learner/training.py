@@ -43,9 +43,7 @@ def by_domain(examples: Iterable[Example]) -> Domains:
 
 
 def train(sites: Mapping[str, Sequence[Example]], recipe: Recipe = EVERYTHING) -> dict[str, bytes]:
-    domains = by_domain(
-        example for examples in sites.values() for example in examples if example.is_shareable
-    )
+    domains = by_domain(example for examples in sites.values() for example in examples if example.is_shareable)
     rates = fit_rates(_fitting_sample(domains)) if recipe.fitted_rates else DEFAULT_RATES
     shared = _shared_forest(domains, rates) if recipe.shared_tree else {}
     sections = {f"shared {name}": encode_forest({name: node}) for name, node in shared.items()}

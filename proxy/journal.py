@@ -101,6 +101,4 @@ def _without_addresses(url: str) -> str:
 
 
 def _as_visit(page: ServedPage) -> Visit:
-    return Visit(
-        page.as_page() if page.privacy == "open" else Page(page.url, page.title), page.referrer, page.time
-    )
+    return Visit(page.as_page() if page.privacy == "open" else Page(page.url, page.title), page.referrer, page.time)

@@ -31,9 +31,7 @@ class LocalNetwork:
         _remember(self._public_pages, host)
         self._opened.pop(host, None)
 
-    def admit(
-        self, host: str, method: str, path: str, kind: RequestKind, headers: Mapping[str, str]
-    ) -> Admission:
+    def admit(self, host: str, method: str, path: str, kind: RequestKind, headers: Mapping[str, str]) -> Admission:
         """Decide on a request for a host that has a local address."""
         # A name that served a public page a moment ago has been rebound, and that page's scripts may still run.
         if time.time() - self._public_pages.get(host, 0) < ANONYMOUS_SECONDS:
@@ -42,16 +40,12 @@ class LocalNetwork:
         if page and page.hostname == host and path == OPENED_PROBE:
             _remember(self._opened, host)
             return Admission.NOTE_TAB
-        from_local_page = bool(
-            page and (page.hostname in self._opened or reach_of(page.hostname) != Reach.PUBLIC)
-        )
+        from_local_page = bool(page and (page.hostname in self._opened or reach_of(page.hostname) != Reach.PUBLIC))
         relation = headers.get("sec-fetch-site")
         if from_local_page or relation == "none" or (relation == "same-origin" and self._is_local(host)):
             return self._allow(host, kind)
         # Only a browser can be steered by a page, and a page can set the User-Agent only along with an Origin.
-        if not (
-            page or relation or "origin" in headers or headers.get("user-agent", "").startswith("Mozilla/")
-        ):
+        if not (page or relation or "origin" in headers or headers.get("user-agent", "").startswith("Mozilla/")):
             return Admission.ALLOW
         if kind.type == "document" and "sec-fetch-dest" in headers:
             # Signing in to a local app often ends with a form posted from the identity provider.

@@ -44,9 +44,7 @@ def type_by_extension(path: str) -> str | None:
 def kind_of(headers: Mapping[str, str], path: str) -> RequestKind:
     """`headers` has lower-case names."""
     origin = headers.get("origin", "")
-    return RequestKind(
-        _type_of(headers, path), headers.get("referer") or ("" if origin == "null" else origin)
-    )
+    return RequestKind(_type_of(headers, path), headers.get("referer") or ("" if origin == "null" else origin))
 
 
 def _type_of(headers: Mapping[str, str], path: str) -> str:
@@ -55,9 +53,7 @@ def _type_of(headers: Mapping[str, str], path: str) -> str:
     if "ping-to" in headers:
         return "ping"
     if destination := headers.get("sec-fetch-dest"):
-        if (
-            destination == "empty" and headers.get("sec-fetch-mode") == "navigate"
-        ):  # by way of a service worker
+        if destination == "empty" and headers.get("sec-fetch-mode") == "navigate":  # by way of a service worker
             return "document"
         return _BY_DESTINATION.get(destination, "other")
     # Over plain HTTP a browser does not say, and a frame looks just like a tab.

@@ -61,9 +61,7 @@ _PASSWORDS = """
 BUILT_IN = frozenset((_BANKS + _PAYMENT + _SIGN_IN + _HEALTH + _GOVERNMENT + _MAIL + _PASSWORDS).split())
 
 # No list holds every credit union or clinic, but their hosts are named alike.
-_SUFFIX = re.compile(
-    r"(?:^|\.)(?:gov|mil|bank|insurance|(?:gov|gouv|gob|govt|go|gv|mil|bank|nhs)\.[a-z]{2})$"
-)
+_SUFFIX = re.compile(r"(?:^|\.)(?:gov|mil|bank|insurance|(?:gov|gouv|gob|govt|go|gv|mil|bank|nhs)\.[a-z]{2})$")
 _SUBDOMAINS = frozenset(
     """login logon signin sso auth oauth idp accounts account pay payment payments checkout banking onlinebanking
     netbank ebanking mail webmail mychart patient patients patientportal vault""".split()  # noqa: SIM905

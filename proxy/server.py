@@ -66,16 +66,12 @@ def _addresses(settings: Settings) -> list[str]:
             f"listen = {settings.listen!r} lets other machines in, so config.toml needs a password "
             f"of at least {MIN_PASSWORD_CHARACTERS} characters."
         )
-    return {"0.0.0.0": ["0.0.0.0"], "::": ["0.0.0.0", "::"]}.get(
-        settings.listen, ["127.0.0.1", settings.listen]
-    )
+    return {"0.0.0.0": ["0.0.0.0"], "::": ["0.0.0.0", "::"]}.get(settings.listen, ["127.0.0.1", settings.listen])
 
 
 def _listen(address: str, port: int) -> socket.socket:
     try:
-        return socket.create_server(
-            (address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET
-        )
+        return socket.create_server((address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise UserError(
@@ -116,9 +112,7 @@ def _allow_many_connections() -> None:
 
         allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
         if 0 < allowed < OPEN_FILES:
-            resource.setrlimit(
-                resource.RLIMIT_NOFILE, (min(OPEN_FILES, most) if most > 0 else OPEN_FILES, most)
-            )
+            resource.setrlimit(resource.RLIMIT_NOFILE, (min(OPEN_FILES, most) if most > 0 else OPEN_FILES, most))
 
 
 async def _accept(state: ProxyState, listeners: list[socket.socket], on_ready: Callable[[], None]) -> None:
@@ -158,9 +152,7 @@ async def _accept(state: ProxyState, listeners: list[socket.socket], on_ready: C
     servers = [await asyncio.start_server(handle, sock=listener, backlog=1024) for listener in listeners]
     settle()
     on_ready()
-    if any(
-        is_remote(source) and not list_path(state.home, source).exists() for source in state.settings.lists
-    ):
+    if any(is_remote(source) and not list_path(state.home, source).exists() for source in state.settings.lists):
         state.jobs.start("lists", "update", "--missing")
     await stopping.wait()
     for server in servers:

@@ -96,9 +96,7 @@ class Tunnels:
     def is_blind_to(self, address: str) -> bool:
         """Whether this device has a client that trusts us nowhere, and none that trusts us."""
         records = [record for client, record in list(self._records.items()) if client.address == address]
-        return any(record.is_untrusted for record in records) and not any(
-            record.has_accepted for record in records
-        )
+        return any(record.is_untrusted for record in records) and not any(record.has_accepted for record in records)
 
     def untrusted_addresses(self) -> set[str]:
         """Devices with a client that gets host-level blocking only."""

@@ -15,9 +15,7 @@ def parse_rule(target: str, action: Action, exact: bool = False) -> Rule:
     """A bare host or a front page is a site, and anything longer is a prefix, unless `exact` asks for one URL."""
     url = parse_typed_url(target if exact else target.strip().removeprefix("*.").removesuffix("*"))
     if url is None or "*" in url.hostname:
-        raise UserError(
-            f"{target!r} is not a site or a URL. Write it like news.example or news.example/ads/."
-        )
+        raise UserError(f"{target!r} is not a site or a URL. Write it like news.example or news.example/ads/.")
     if exact:
         return Rule(_schemeless(url), "url", action)
     if url.pathname == "/" and not url.search:

@@ -45,9 +45,7 @@ def recall_answers(home: Home) -> list[Answer]:
 def remember_answers(home: Home, answers: Iterable[Answer]) -> None:
     now = time.time()
     with MEMORY.open(home) as db:
-        db.executemany(
-            "REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?)", ((*answer, now) for answer in answers)
-        )
+        db.executemany("REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?)", ((*answer, now) for answer in answers))
 
 
 def recall_pauses(home: Home) -> dict[str, float]:

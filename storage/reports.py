@@ -56,9 +56,7 @@ def _insert(home: Home, report: Report) -> None:
         return value[:MAX_ENTRIES] if isinstance(value, list) else value
 
     with REPORTS.open(home) as db:
-        db.execute(
-            "INSERT INTO reports VALUES (NULL, ?, ?)", (report.kind, json.dumps(bounded(asdict(report))))
-        )
+        db.execute("INSERT INTO reports VALUES (NULL, ?, ?)", (report.kind, json.dumps(bounded(asdict(report)))))
         db.execute(
             "DELETE FROM reports WHERE id IN "
             "(SELECT id FROM reports WHERE kind = ? ORDER BY id DESC LIMIT -1 OFFSET ?)",

@@ -70,9 +70,7 @@ def add_entries(home: Home, entries: Iterable[Entry], counts: Counter[tuple[int,
         db.execute("BEGIN IMMEDIATE")
         last = db.execute("SELECT coalesce(max(id), 0) FROM entries").fetchone()[0]
         added = db.executemany("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", entries).rowcount
-        db.execute(
-            f"INSERT INTO entry_words (rowid, words) SELECT id, {_WORDS} FROM entries WHERE id > ?", (last,)
-        )
+        db.execute(f"INSERT INTO entry_words (rowid, words) SELECT id, {_WORDS} FROM entries WHERE id > ?", (last,))
         db.executemany(
             "INSERT INTO counts VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count",
             [(*key, count) for key, count in counts.items()],
@@ -91,9 +89,7 @@ def search_log(
         end = before or db.execute("SELECT coalesce(max(id), 0) + 1 FROM entries").fetchone()[0]
 
         def find(condition: str, *values: object) -> list[tuple[int, Entry]]:
-            rows = db.execute(
-                f"SELECT * FROM entries WHERE {condition} ORDER BY id DESC LIMIT ?", (*values, limit)
-            )
+            rows = db.execute(f"SELECT * FROM entries WHERE {condition} ORDER BY id DESC LIMIT ?", (*values, limit))
             return [(row[0], Entry(*row[1:])) for row in rows]
 
         if not words:

@@ -147,6 +147,4 @@ def unsent_changes(home: Home) -> list[tuple[Change, set[str]]]:
 
 def record_delivery(home: Home, change: Change, channels: Collection[str], to_all: bool) -> None:
     with WATCHES.open(home) as db:
-        db.execute(
-            "UPDATE changes SET delivered = ?, sent = ? WHERE id = ?", (" ".join(channels), to_all, change.id)
-        )
+        db.execute("UPDATE changes SET delivered = ?, sent = ? WHERE id = ?", (" ".join(channels), to_all, change.id))

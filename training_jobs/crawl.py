@@ -39,15 +39,11 @@ class SiteCrawl(NamedTuple):
     skips: Counter[str]
 
 
-def crawl_site(
-    url: str, manners: Manners, answers: Answers, lists: FilterLists, render: bool = False
-) -> SiteCrawl:
+def crawl_site(url: str, manners: Manners, answers: Answers, lists: FilterLists, render: bool = False) -> SiteCrawl:
     """Raises `Refused` when the front page cannot be read."""
     options = manners.settings.crawl
     seconds = (
-        MAX_SITE_SECONDS
-        + options.pages * (2 + 20 * render)
-        + options.delay * (options.pages + _REQUESTS_BESIDE_PAGES)
+        MAX_SITE_SECONDS + options.pages * (2 + 20 * render) + options.delay * (options.pages + _REQUESTS_BESIDE_PAGES)
     )
     with ExitStack() as stack:
         fetcher = stack.enter_context(Fetcher(manners, url, seconds))
@@ -116,12 +112,7 @@ def _is_nofollow(link: SiteLink) -> bool:
 
 
 def _may_be_a_page(link: SiteLink, prober: Prober, lists: FilterLists) -> bool:
-    if (
-        not link.is_first_party
-        or link.is_sponsored
-        or link.weight >= CLEAR
-        or link.address.written_destination
-    ):
+    if not link.is_first_party or link.is_sponsored or link.weight >= CLEAR or link.address.written_destination:
         return False
     if errand(link) or acts(link.url, link.text) or listed(lists, link.url, link.page, "link"):
         return False

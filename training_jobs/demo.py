@@ -79,9 +79,7 @@ class Demo:
         self._world.next_day()
         nightly(self._home, self.settings, load_verdicts, progress)
         crawled = {request.url for request in self._web.requests}
-        self._unseen = {
-            site.host: next(url for url in site.pages if url not in crawled) for site in self._world.sites
-        }
+        self._unseen = {site.host: next(url for url in site.pages if url not in crawled) for site in self._world.sites}
         self._web.record = False
         return report
 
@@ -90,16 +88,13 @@ class Demo:
 
         def ads_in(url: str, planted_on: str) -> int:
             page = unescape(session.get(url, headers={"Accept": "text/html"}, timeout=30).text)
-            return sum(
-                ad.url.split("/", 3)[3] in page for ad in self._world.ads_on(planted_on) if not ad.scripted
-            )
+            return sum(ad.url.split("/", 3)[3] in page for ad in self._world.ads_on(planted_on) if not ad.scripted)
 
         with requests.Session() as session:
             session.trust_env, session.verify = False, ca_file
             session.proxies = {"https": f"http://127.0.0.1:{proxy_port}"}
             return [
-                Comparison(host, ads_in(_mirrored(url), url), ads_in(url, url))
-                for host, url in self._unseen.items()
+                Comparison(host, ads_in(_mirrored(url), url), ads_in(url, url)) for host, url in self._unseen.items()
             ]
 
     def _guide(self, request: Request) -> Reply:

@@ -78,9 +78,7 @@ type _Scope = Callable[[Label], str]
 
 def papers_tree(labels: Iterable[Label], scope: _Scope = page_site) -> Classifier:
     trees: dict[str, Tree] = defaultdict(lambda: Tree(PAPER_RATES))
-    for (site, words), is_ad in {
-        (scope(each), (*_words(each),)): each.label == "ad" for each in labels
-    }.items():
+    for (site, words), is_ad in {(scope(each), (*_words(each),)): each.label == "ad" for each in labels}.items():
         trees[site].observe(words, CERTAIN if is_ad else -CERTAIN)
     return lambda label: trees[scope(label)].probability(_words(label))
 
@@ -115,11 +113,7 @@ def labels_to_evaluate(home: Home, settings: Settings, file: Path | None) -> lis
 def _halves(labels: Sequence[Label], by_page: bool) -> tuple[list[Label], list[Label]]:
     if by_page:
         pages = sorted({(page_site(label), zlib.crc32(label.page.encode()), label.page) for label in labels})
-        held_out = {
-            page
-            for before, (site, _, page) in zip(pages[::2], pages[1::2], strict=False)
-            if before[0] == site
-        }
+        held_out = {page for before, (site, _, page) in zip(pages[::2], pages[1::2], strict=False) if before[0] == site}
     else:
         sites = {label.page: page_site(label) for label in labels}
         held_out = {page for page, site in sites.items() if zlib.crc32(site.encode()) % 2}

@@ -42,9 +42,7 @@ def label_har(file: TextIO, path: Path, home: Home, settings: Settings) -> Itera
     except json.JSONDecodeError as error:
         raise UserError(f"{path}, line {error.lineno}: not a whole HAR file ({error.msg}).") from error
     except (KeyError, TypeError, AttributeError, RecursionError) as error:
-        raise UserError(
-            f"{path} is not a HAR file: log.entries must list requests, each with a url."
-        ) from error
+        raise UserError(f"{path} is not a HAR file: log.entries must list requests, each with a url.") from error
     for url, page, type in requests:
         if (match := lists.match(url, page, type)) and match.blocks:
             yield Label(url, page, type, "ad", "import", f"filter list rule: {match.rule}")

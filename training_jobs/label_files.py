@@ -92,9 +92,7 @@ def _header(head: Iterator[str], path: Path) -> tuple[int, str, list[str]]:
                 if twice := [name for name in COLUMNS if names.count(name) > 1]:
                     raise bad_line(path, number, f"two columns are named {twice[0]!r}")
                 return number, separator, names
-    raise UserError(
-        f"{path} is not JSON Lines, HAR, or CSV with a header line that names the columns url and label."
-    )
+    raise UserError(f"{path} is not JSON Lines, HAR, or CSV with a header line that names the columns url and label.")
 
 
 def _text(record: Mapping[str, Any], name: str) -> str:

@@ -86,10 +86,6 @@ class Manners:
 
 def _retry_after(value: str) -> float | None:
     try:
-        return (
-            float(value)
-            if value.strip().isdecimal()
-            else parsedate_to_datetime(value).timestamp() - time.time()
-        )
+        return float(value) if value.strip().isdecimal() else parsedate_to_datetime(value).timestamp() - time.time()
     except (ValueError, OverflowError):
         return None

@@ -48,9 +48,7 @@ type Responder = Callable[[Request], Reply]
 class MockWeb(ThreadingHTTPServer):
     request_queue_size = 512
 
-    def __init__(
-        self, folder: Path, hosts: Mapping[str, Responder] | None = None, record: bool = True
-    ) -> None:
+    def __init__(self, folder: Path, hosts: Mapping[str, Responder] | None = None, record: bool = True) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.hosts = dict(hosts or {})
         self.requests: list[Request] = []

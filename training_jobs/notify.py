@@ -17,9 +17,7 @@ def send(channel: str, title: str, body: str) -> str | None:
     """Returns the cause of a failure. It never holds the channel's address, which has the password in it."""
     import apprise
 
-    os.environ["no_proxy"] = (
-        "*"  # channels are reached directly, and the proxy in the environment may be ours
-    )
+    os.environ["no_proxy"] = "*"  # channels are reached directly, and the proxy in the environment may be ours
     kind = channel.partition("://")[0] if "://" in channel else "…"
     messenger = apprise.Apprise()
     if not messenger.add(channel):

@@ -31,9 +31,7 @@ def run_experiments() -> dict[str, dict[str, Score]]:
     lists = FilterLists([parse_rules(world.filter_list)])
     results: dict[str, dict[str, list[tuple[bool, bool]]]] = {_BLOCKING: {}, _REDIRECTS: {}}
     with TemporaryDirectory() as folder, MockWeb(Path(folder), world.hosts, record=False) as web:
-        settings = Settings(
-            upstream_proxy=web.url, upstream_ca=str(web.ca_file), crawl=CrawlSettings(delay=0)
-        )
+        settings = Settings(upstream_proxy=web.url, upstream_ca=str(web.ca_file), crawl=CrawlSettings(delay=0))
         manners = Manners(Home.at(Path(folder)), settings)
         for seed in range(ROUNDS):
             for site in world.sites:
@@ -64,9 +62,7 @@ def _crawl(site: MockSite, manners: Manners, dice: random.Random) -> tuple[_Half
         return labelled(urls[:PAGES_PER_HALF]), labelled(urls[PAGES_PER_HALF:])
 
 
-def _trial(
-    world: MockSites, lists: FilterLists, training: _Half, test: _Half
-) -> Iterator[tuple[str, str, bool, bool]]:
+def _trial(world: MockSites, lists: FilterLists, training: _Half, test: _Half) -> Iterator[tuple[str, str, bool, bool]]:
     """The experiment, the method, the truth and the verdict, for each distinct test link."""
 
     def is_listed(link: Label) -> bool:

@@ -52,9 +52,7 @@ def latest_corrections(examples: Iterable[Example]) -> list[Example]:
     return list({correction.url: correction for correction in corrections}.values())
 
 
-def broken_corrections(
-    model: Model, corrections: Iterable[Example], threshold: float
-) -> Iterator[tuple[str, str]]:
+def broken_corrections(model: Model, corrections: Iterable[Example], threshold: float) -> Iterator[tuple[str, str]]:
     """Each site on which the model goes against the user, with the reason."""
     for correction in corrections:
         is_ad = correction.weight > 0

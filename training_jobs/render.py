@@ -53,9 +53,7 @@ _LOADED = ("subdocument", "script", "xmlhttprequest")
 
 def find_browser() -> str:
     if not find_spec("playwright"):
-        raise UserError(
-            "Rendering needs Playwright. Install adprune with its `render` extra: adprune[render]."
-        )
+        raise UserError("Rendering needs Playwright. Install adprune with its `render` extra: adprune[render].")
     if not (browser := next(filter(None, map(shutil.which, _BROWSERS)), None)):
         raise UserError("Rendering needs Chromium or Chrome, and neither is on the PATH.")
     return browser

@@ -42,12 +42,7 @@ def retrain(home: Home, settings: Settings, force: bool = False) -> RetrainRepor
         sites = _read_examples(home, settings, report.warnings)
         report.labels = sum(map(len, sites.values()))
         store = store_identity(home).encode()
-        if (
-            current
-            and not force
-            and last.sections.get(_STORE) != store
-            and report.labels < current[0].labels / 2
-        ):
+        if current and not force and last.sections.get(_STORE) != store and report.labels < current[0].labels / 2:
             report.version = current[0].number
             report.warnings.append(
                 f"The labels behind model version {report.version} are lost, so it stays in use until half as many "
@@ -63,9 +58,7 @@ def retrain(home: Home, settings: Settings, force: bool = False) -> RetrainRepor
         if current and current[1] == data:
             report.version = current[0].number
         else:
-            note = "; ".join(
-                f"held back on {site}: {why}" for site, why in list(report.held_back.items())[:10]
-            )
+            note = "; ".join(f"held back on {site}: {why}" for site, why in list(report.held_back.items())[:10])
             report.version = publish_model(home, data, report.labels, note or "trained").number
         try:
             save_spare(home)
@@ -87,9 +80,7 @@ def _without_cycle_collection() -> Iterator[None]:
 def _read_examples(home: Home, settings: Settings, warnings: list[str]) -> dict[str, list[Example]]:
     def read() -> dict[str, list[Example]]:
         if restored := restore_from_spare(home):
-            warnings.append(
-                f"The labels' file was lost. {restored:,} labels were restored from the spare copy."
-            )
+            warnings.append(f"The labels' file was lost. {restored:,} labels were restored from the spare copy.")
         expire_labels(home)
         labels = read_labels(home)
         return examples_by_site(map(_beside_starter, labels) if settings.starter else labels, time.time())

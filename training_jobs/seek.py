@@ -18,9 +18,7 @@ from webwatcher.site_list import named_url
 from webwatcher.tours import Goal
 
 
-def run_seek(
-    home: Home, settings: Settings, typed: str, goal: Goal, budget: int, is_ad: IsAd
-) -> Iterator[Find]:
+def run_seek(home: Home, settings: Settings, typed: str, goal: Goal, budget: int, is_ad: IsAd) -> Iterator[Find]:
     url = named_url(typed)
     with Fetcher(Manners(home, settings), url) as fetcher:
 

@@ -47,9 +47,7 @@ def download_lists(manners: Manners, report: Report, only_missing: bool = False)
     return results
 
 
-def crawl_and_retrain(
-    manners: Manners, sites: Sequence[str], render: bool, report: Report, progress: Progress
-) -> None:
+def crawl_and_retrain(manners: Manners, sites: Sequence[str], render: bool, report: Report, progress: Progress) -> None:
     home, settings = manners.home, manners.settings
     render = render or settings.crawl.render
     if render:

@@ -94,9 +94,7 @@ class WatchChecker:
         if old is not None and diff:
             diff = difference(old, lines, self._ads(fetcher, watch.url, old, lines))
         state = "first" if old is None else "changed" if diff else "same"
-        watch = watch._replace(
-            title=title, checked=time.time(), problem="", failures=0, repeats=0, reported_down=False
-        )
+        watch = watch._replace(title=title, checked=time.time(), problem="", failures=0, repeats=0, reported_down=False)
         record_check(self._home, watch, None if old == lines else lines, "changed" if diff else "", diff)
         return Outcome(watch.url, state, diff)
 

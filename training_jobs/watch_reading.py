@@ -18,16 +18,13 @@ from storage.watches import Line, Watch
 from training_jobs.fetcher import MAX_PAGE_BYTES, Fetcher
 
 MAX_LINES = 10_000
-NEEDS_LOGIN = (
-    "it needs a login or a consent. adprune fetches pages without your cookies, so it cannot see this one"
-)
+NEEDS_LOGIN = "it needs a login or a consent. adprune fetches pages without your cookies, so it cannot see this one"
 _SHORTEST_REAL_PAGE = 500
 _LONGEST_BARE_APOLOGY = 150
 
 _CHOSEN = "data-adprune-chosen"
 _UNSEEN = (
-    "script, noscript, iframe, select, textarea, dialog, [hidden], "
-    '[style*="display:none"], [style*="display: none"]'
+    'script, noscript, iframe, select, textarea, dialog, [hidden], [style*="display:none"], [style*="display: none"]'
 )
 _CHROME = (
     "body > header, body > div > header, [role=banner], body > #header, body > .header, .site-header, #masthead, "
@@ -99,9 +96,7 @@ def _read_html(response: Response, watch: Watch) -> Reading:
         element.attrs[_CHOSEN] = ""
         element.remove(_UNSEEN)
     with soup_of(document) as soup:
-        tops = [
-            tag for tag in soup.find_all(True, {_CHOSEN: True}) if not tag.find_parent(None, {_CHOSEN: True})
-        ]
+        tops = [tag for tag in soup.find_all(True, {_CHOSEN: True}) if not tag.find_parent(None, {_CHOSEN: True})]
         lines = [
             line
             for tag in tops
@@ -124,11 +119,7 @@ def _refuse_stand_in(document: turbohtml.Document, title: str, watch: Watch) -> 
     if has_password_field and (_ASKS_TO_SIGN_IN.search(headline) or not document.select("h1, article")):
         raise Refused(NEEDS_LOGIN)
     # A status page that reports an outage keeps its title, and an apology seldom has a selector's element.
-    if (
-        watch.selector
-        or (title and title == watch.title)
-        or (not watch.title and len(text) > _LONGEST_BARE_APOLOGY)
-    ):
+    if watch.selector or (title and title == watch.title) or (not watch.title and len(text) > _LONGEST_BARE_APOLOGY):
         return
     if _APOLOGY.search(headline.strip() or text):
         raise Refused("it shows an error page")
@@ -155,9 +146,7 @@ def _runs(top: Tag, base: Url | None, whole: bool) -> Iterator[tuple[str, str] |
         if node is None:
             yield None
         elif type(node) is NavigableString:
-            for number, part in enumerate(
-                node.split("\n") if node.parent and node.parent.name == "pre" else [node]
-            ):
+            for number, part in enumerate(node.split("\n") if node.parent and node.parent.name == "pre" else [node]):
                 yield from [None] * bool(number)
                 yield str(part), link
         elif isinstance(node, Tag):

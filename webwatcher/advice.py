@@ -74,9 +74,7 @@ class Adviser:
     def rank(self, page: Page, goal: Goal, visited: Collection[str] = ()) -> list[Ranked]:
         """Best first, without ads and links that act. `visited` are stored URLs."""
         url = page_url(page.url) or ""
-        links = {
-            to: link for to, link in followable(url, page.links).items() if not self.is_ad(link.url, page.url)
-        }
+        links = {to: link for to, link in followable(url, page.links).items() if not self.is_ad(link.url, page.url)}
         if not links:
             return []
         ids = page_ids(self.db, [url, *links, *visited])
@@ -93,9 +91,7 @@ class Adviser:
         keys = link_keys(choices.page, choices.ids)
         here = recalled.own_links.at(keys) + recalled.reworded_links.at(keys)
         ignored = recalled.own_ignored.at(keys)
-        clicks = (0.8 * here + 0.2 * np.sqrt(recalled.own_pages.at(choices.ids))) * (
-            1 - features[:, _VISITED]
-        )
+        clicks = (0.8 * here + 0.2 * np.sqrt(recalled.own_pages.at(choices.ids))) * (1 - features[:, _VISITED])
         belief = RANKER_CLICKS * odds / odds.sum() / (1 + ignored / 2) + clicks
         confidence = (1 - WHIM) * belief / belief.sum() + WHIM / len(links)
         evidence = features @ (PRIOR * ABOUT_THE_GOAL) + 3 * np.log1p(clicks) - np.log1p(ignored)

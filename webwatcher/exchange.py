@@ -151,9 +151,7 @@ def import_tours(home: Home, path: Path) -> Imported:
     stored = 0
     with HISTORY.open(home) as db:
         for kind, goal, found, clicks, advised in tours:
-            digest = hashlib.blake2b(
-                json.dumps([kind, goal, found, clicks]).encode(), digest_size=12
-            ).digest()
+            digest = hashlib.blake2b(json.dumps([kind, goal, found, clicks]).encode(), digest_size=12).digest()
             repeats[digest] += 1  # two people can take the very same path
             added = db.execute(
                 "INSERT OR IGNORE INTO tours (kind, goal, found, fingerprint) VALUES (?, ?, ?, ?)",
@@ -184,8 +182,6 @@ def _tour_records(home: Home) -> Iterator[dict[str, Any]]:
             advised = db.execute("SELECT source, target FROM advice WHERE tour = ? AND target != ''", (tour,))
             extras = {"kind": kind if kind != "anything" else "", "advised": advised.fetchall()}
             yield record | {key: value for key, value in extras.items() if value}
-        visits = db.execute(
-            "SELECT time, referrer, url FROM visits WHERE referrer NOT IN ('', url) ORDER BY id"
-        )
+        visits = db.execute("SELECT time, referrer, url FROM visits WHERE referrer NOT IN ('', url) ORDER BY id")
         for _, day in groupby(visits, key=lambda visit: visit[0] // 86400):
             yield {"goal": "", "clicks": [visit[1:] for visit in day][:MAX_CLICKS], "found": None}

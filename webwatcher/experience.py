@@ -126,9 +126,7 @@ class Experience:
         is_it, _, leads_to_it, follows_it, _ = bearings.tables[:, self.walked % bearings.tables.shape[1]]
         values = [is_it + leads_to_it + 0.3 * follows_it]
         for _ in range(3):
-            values.append(
-                np.bincount(self.leaves, chances * values[-1][self.enters], size).astype(np.float32)
-            )
+            values.append(np.bincount(self.leaves, chances * values[-1][self.enters], size).astype(np.float32))
         return Tally(self.walked, values[1]), Tally(self.walked, values[2] + values[3])
 
     def _rows(self, goals: Mapping[int, float]) -> tuple[Ints, Floats]:
@@ -137,9 +135,7 @@ class Experience:
         ranges: Sequence[Ints] = [np.arange(starts[goal], starts[goal + 1]) for goal in goals]
         lengths = np.array([len(rows) for rows in ranges], np.int64)
         weights = np.array(list(goals.values())) / np.sqrt(1 + lengths / 20)
-        return np.concatenate([np.zeros(0, np.int64), *ranges]), np.repeat(weights, lengths).astype(
-            np.float32
-        )
+        return np.concatenate([np.zeros(0, np.int64), *ranges]), np.repeat(weights, lengths).astype(np.float32)
 
     def of_other_goals(self, choices: Choices, recalled: Recollection) -> dict[str, Floats]:
         """The goal's own tours are left out, in training and in use alike, so that no click predicts itself."""
@@ -164,8 +160,4 @@ class Experience:
 
 def _closest(similarities: Floats, sharpness: float) -> dict[int, float]:
     best = np.argsort(-similarities)[:SIMILAR_GOALS]
-    return {
-        int(goal): float(np.exp(sharpness * (similarities[goal] - 1)))
-        for goal in best
-        if similarities[goal] > 0
-    }
+    return {int(goal): float(np.exp(sharpness * (similarities[goal] - 1))) for goal in best if similarities[goal] > 0}

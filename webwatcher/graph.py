@@ -117,9 +117,7 @@ def store_pages(db: sqlite3.Connection, pages: Iterable[tuple[Page, float]], ori
         db.executemany("UPDATE pages SET place = ? WHERE id = ? AND place IS NULL", _places(entries, ids))
 
     own = [ids[url] for url in entries]
-    earlier = {
-        row[0]: row[1:] for row in among(db, f"SELECT id, origin, seen FROM contents WHERE id IN {EACH}", own)
-    }
+    earlier = {row[0]: row[1:] for row in among(db, f"SELECT id, origin, seen FROM contents WHERE id IN {EACH}", own)}
     old_texts, old_targets = stored_texts(db, own), targets_of(db, own)
     rows, texts, targets, anchors = [], {}, {}, []
     for url, (text, links, seen) in entries.items():
@@ -182,9 +180,7 @@ def _places(entries: Mapping[str, _Entry], ids: Mapping[str, int]) -> list[tuple
     return [(place, number) for number, place in places.items()]
 
 
-def _relink(
-    db: sqlite3.Connection, old: Mapping[int, Sequence[int]], new: Mapping[int, Sequence[int]]
-) -> None:
+def _relink(db: sqlite3.Connection, old: Mapping[int, Sequence[int]], new: Mapping[int, Sequence[int]]) -> None:
     added: list[tuple[int, int]] = []
     removed: list[tuple[int, int]] = []
     for source, before in old.items():
@@ -214,9 +210,7 @@ def refresh_navigation(db: sqlite3.Connection, hosts: Iterable[str]) -> None:
         needed = max(4, pages) if pages < 8 else max(6, pages / 2)
         found = {target for target, count in counts.items() if count >= needed}
         stored = {row[0] for row in db.execute("SELECT target FROM navigation WHERE host = ?", (host,))}
-        db.executemany(
-            "DELETE FROM navigation WHERE target = ? AND host = ?", [(n, host) for n in stored - found]
-        )
+        db.executemany("DELETE FROM navigation WHERE target = ? AND host = ?", [(n, host) for n in stored - found])
         db.executemany("INSERT INTO navigation VALUES (?, ?)", [(n, host) for n in found - stored])
 
 
@@ -267,12 +261,8 @@ def erase_pages(db: sqlite3.Connection, ids: Collection[int]) -> None:
 
 def links_of(db: sqlite3.Connection, ids: Iterable[int]) -> dict[int, dict[int, str]]:
     """For each known page, the words of its link to each target, in order."""
-    rows = among(
-        db, f"SELECT id, targets, texts FROM contents JOIN anchors USING (id) WHERE id IN {EACH}", ids
-    )
-    return {
-        page: dict(zip(unpack(targets), texts.split("\n"), strict=False)) for page, targets, texts in rows
-    }
+    rows = among(db, f"SELECT id, targets, texts FROM contents JOIN anchors USING (id) WHERE id IN {EACH}", ids)
+    return {page: dict(zip(unpack(targets), texts.split("\n"), strict=False)) for page, targets, texts in rows}
 
 
 def page_at(db: sqlite3.Connection, url: str) -> Page | None:

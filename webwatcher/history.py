@@ -75,12 +75,7 @@ def record_visits(home: Home, visits: Sequence[Visit]) -> None:
                 "INSERT INTO visits VALUES (NULL, ?, ?, ?, ?, ?, ?)",
                 (time, url, site, title, referrer, digest),
             )
-            if (
-                tour
-                and referrer
-                and tour[1] <= time <= (tour[2] or time)
-                and _is_on_tour(db, tour[0], referrer)
-            ):
+            if tour and referrer and tour[1] <= time <= (tour[2] or time) and _is_on_tour(db, tour[0], referrer):
                 add_click(db, tour[0], referrer, url)
         db.execute("DELETE FROM inbox WHERE id <= (SELECT max(id) FROM inbox) - ?", (MAX_WAITING_PAGES,))
 
@@ -147,9 +142,7 @@ def add_click(db: sqlite3.Connection, tour: int, source: str, target: str) -> No
     )
 
 
-def recent_visits(
-    home: Home, search: str = "", limit: int = 50, before: int | None = None
-) -> list[PastVisit]:
+def recent_visits(home: Home, search: str = "", limit: int = 50, before: int | None = None) -> list[PastVisit]:
     """Newest first. Every word of `search` must be in the title or URL; the last may be unfinished."""
     words = re.findall(r"[^\W_]+", search)[:10]
     values = {"before": before or 2**62, "limit": limit, "words": " ".join(f'"{w}"' for w in words) + "*"}

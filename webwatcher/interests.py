@@ -30,9 +30,7 @@ READ_SITES = 20
 """With no sites listed, picks come from the crawled ones and from this many of the most read."""
 _DAY = 86400
 _FURNITURE = ("nav", "footer")
-_FILE = re.compile(
-    r"\.(pdf|zip|gz|exe|dmg|jpe?g|png|gif|webp|svg|mp[34]|xml|rss|ics)$|/(downloads?|print)/", re.I
-)
+_FILE = re.compile(r"\.(pdf|zip|gz|exe|dmg|jpe?g|png|gif|webp|svg|mp[34]|xml|rss|ics)$|/(downloads?|print)/", re.I)
 
 
 class _Candidate(NamedTuple):
@@ -68,11 +66,7 @@ def build_daily(home: Home, settings: Settings, is_ad: IsAd = no_ads) -> int:
         followed = read - ({source for source, _ in browsing} - {target for _, target in browsing})
         tastes = Tastes(
             _stories_at(db, followed),
-            [
-                story
-                for story in _passed_over(db, [source for source, _ in browsing])
-                if story.url not in read
-            ],
+            [story for story in _passed_over(db, [source for source, _ in browsing]) if story.url not in read],
             _stories_at(db, [url for url, more in feedback.items() if more]),
             _stories_at(db, [url for url, more in feedback.items() if not more]),
         )

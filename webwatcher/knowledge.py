@@ -77,9 +77,7 @@ class Ragged(NamedTuple):
         # Each list starts with slot 0, which stays empty, because NumPy cannot reduce an empty one.
         blank = np.zeros(1, np.uint32)
         starts = np.cumsum([0] + [len(some) + 1 for some in lists[:-1]])
-        return cls(
-            np.concatenate([part for some in lists for part in (blank, some)]) % np.uint32(size), starts
-        )
+        return cls(np.concatenate([part for some in lists for part in (blank, some)]) % np.uint32(size), starts)
 
 
 @dataclass(frozen=True)
@@ -148,8 +146,7 @@ class Knowledge:
         known = [found.get(number, unknown) for number in numbers]
         paths = [path_words(link) for link in anchors]
         labels = [
-            (text or one.title or path)[:120]
-            for text, one, path in zip(anchors.values(), known, paths, strict=True)
+            (text or one.title or path)[:120] for text, one, path in zip(anchors.values(), known, paths, strict=True)
         ]
         label_terms = [terms_of(label) for label in labels]
         titles = [
@@ -204,9 +201,7 @@ class Knowledge:
                 citing = targets_of(self.db, sources[:MAX_CITING_PAGES].tolist()).values()
                 for siblings in citing:
                     tables[4, np.frombuffer(siblings, np.uint32) % self.slots] += share / len(citing)
-                keywords[known[page].keywords[::2] % _WORD_SLOTS] += (
-                    share * known[page].keywords[1::2] / SCALE
-                )
+                keywords[known[page].keywords[::2] % _WORD_SLOTS] += share * known[page].keywords[1::2] / SCALE
         tables[:, 0] = keywords[0] = 0
         meaning, hint = meanings([goal.keywords, _HINTS[goal.kind]])
         context = unit(0.3 * meaning + shares @ meanings([known[page].summary for page in destinations]))
@@ -230,9 +225,7 @@ class Knowledge:
         }
         return {term: weight / sum(weights.values()) for term, weight in weights.items()}
 
-    def _search(
-        self, index: str, rank: str, terms: Mapping[str, float], goal: Goal, limit: int
-    ) -> dict[int, float]:
+    def _search(self, index: str, rank: str, terms: Mapping[str, float], goal: Goal, limit: int) -> dict[int, float]:
         """Pages with all the telling words, and with any if those are few, scored up to 1."""
         least = max(terms.values(), default=0) * 0.3 / MAX_IDF
         words = [w for w in _TERM.findall(goal.keywords) if any(terms.get(t, 0) > least for t in terms_of(w))]

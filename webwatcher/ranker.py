@@ -35,9 +35,7 @@ class Weights(NamedTuple):
 
     def scores(self, features: Floats, site: str = "") -> Floats:
         linear = self.linear + self.site_linear[self.sites == site].sum(axis=0)
-        scores: Floats = (
-            features @ linear + np.maximum(features @ self.hidden + self.hidden_bias, 0) @ self.output
-        )
+        scores: Floats = features @ linear + np.maximum(features @ self.hidden + self.hidden_bias, 0) @ self.output
         return scores
 
 

@@ -85,9 +85,7 @@ def find_related(
     own_words = dict(traits.words)
     link_weight = LINK_WEIGHT / (10 + min(KEYWORDS, len(traits.words)))
     scores = search.scores(traits, link_weight, CANDIDATES // 2)
-    nearest = {
-        page: score for page, score in _best(scores, NEIGHBOURS).items() if score >= MIN_NEIGHBOUR_SCORE
-    }
+    nearest = {page: score for page, score in _best(scores, NEIGHBOURS).items() if score >= MIN_NEIGHBOUR_SCORE}
     if total := sum(nearest.values()):
         share = NEIGHBOUR_WEIGHT * max(1, len(ids)) / (total + 1)
         near = search.traits_of({page: share * score for page, score in nearest.items()})
@@ -177,9 +175,7 @@ class _Search:
 
     def links_of(self, pages: Iterable[int]) -> dict[str, Link]:
         targets = [target for some in targets_of(self.db, pages).values() for target in some[:MAX_IN_LINKS]]
-        rows = among(
-            self.db, "SELECT value, url, title FROM json_each(?) JOIN pages ON pages.id = value", targets
-        )
+        rows = among(self.db, "SELECT value, url, title FROM json_each(?) JOIN pages ON pages.id = value", targets)
         return {url: Link(url, title) for page, url, title in rows if page not in self.asked}
 
     def traits_of(self, pages: Weights) -> Traits:
@@ -213,9 +209,7 @@ class _Search:
         targets = {page: weight * self._idf(self.sizes[page][0]) for page, weight in some_targets.items()}
         length = hypot(*sources.values(), *_best(targets, TRAITS).values()) * self._idf(30)
         # Most of a page's links are on no other page, and lead back only to itself. A hub leads everywhere.
-        targets = _best(
-            {p: w for p, w in targets.items() if (p in self.linked) < self.sizes[p][0] <= MAX_HUB}, TRAITS
-        )
+        targets = _best({p: w for p, w in targets.items() if (p in self.linked) < self.sizes[p][0] <= MAX_HUB}, TRAITS)
         for page, url in among(self.db, f"SELECT id, url FROM pages WHERE id IN {EACH}", targets):
             if self.is_ad(url):
                 del targets[page]

@@ -71,9 +71,7 @@ def retrain(home: Home) -> int:
             return 0
         urls = {url for some in walks.values() for w in some for pair in w.clicks + w.advised for url in pair}
         with writing(home) as db:
-            statement = (
-                "INSERT OR IGNORE INTO pages (url, first_seen) SELECT value, unixepoch() FROM json_each(?)"
-            )
+            statement = "INSERT OR IGNORE INTO pages (url, first_seen) SELECT value, unixepoch() FROM json_each(?)"
             among(db, statement, urls - page_ids(db, urls).keys())
             ids = page_ids(db, urls)
         with reading(home) as db:
@@ -127,9 +125,7 @@ def _record(knowledge: Knowledge, walks: Mapping[Goal, Sequence[_Walk]], ids: Ma
     contexts = unit(0.3 * wording + meanings([known[end].summary if end in known else "" for end in ends]))
     clicks, ignored, arrivals = np.array(counts, np.float32).reshape(-1, 3).T
     keys = np.array([goal_key(goal) for goal in walks])
-    return Record(
-        keys, wording, contexts, np.array(starts), np.array(links, np.int64), clicks, ignored, arrivals
-    )
+    return Record(keys, wording, contexts, np.array(starts), np.array(links, np.int64), clicks, ignored, arrivals)
 
 
 def _examples(
@@ -150,9 +146,7 @@ def _examples(
         return knowledge.choices(ids[url], url, words, {page.url: target for target, page in known.items()})
 
     for goal in [goal for goal in walks if goal != Goal("")][:MAX_TRAINING_GOALS]:
-        steps = [
-            (walk, index) for walk in walks[goal][:MAX_CLICKS_A_GOAL] for index in range(len(walk.clicks))
-        ]
+        steps = [(walk, index) for walk in walks[goal][:MAX_CLICKS_A_GOAL] for index in range(len(walk.clicks))]
         steps = steps[: min(MAX_CLICKS_A_GOAL, remaining)]
         remaining -= len(steps)
         if not any(choices_on(walk.clicks[index][0]) for walk, index in steps):

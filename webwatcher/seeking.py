@@ -51,9 +51,7 @@ def seek(home: Home, start: Page, goal: Goal, web: Web, budget: int, is_ad: IsAd
             adviser = Adviser(db, ranker, is_ad)
             score = _relevance(page, adviser.consider(goal)[0])
             for link in adviser.rank(page, goal, path):
-                promise = (
-                    link.evidence + CONFIDENCE_WEIGHT * log(link.confidence + 1e-9) + PARENT_WEIGHT * score
-                )
+                promise = link.evidence + CONFIDENCE_WEIGHT * log(link.confidence + 1e-9) + PARENT_WEIGHT * score
                 heapq.heappush(frontier, (-promise, next(order), link.url, link.address, path))
         return Find(url, one_line(page.title), round(score, 4), path)
 
@@ -77,15 +75,11 @@ def _relevance(page: Page, bearings: Bearings) -> float:
     """From 0 to about 1: how much this page is the goal, by its title, its words and its meaning."""
     title, text = one_line(page.title), page.text[:_READ_CHARACTERS].lower()
     heading = terms_of(title)
-    named = sum(
-        weight for term, weight in bearings.terms.items() if term in heading | terms_of(path_words(page.url))
-    )
+    named = sum(weight for term, weight in bearings.terms.items() if term in heading | terms_of(path_words(page.url)))
     exact = named * len(heading & bearings.terms.keys()) / max(1, len(heading))
     held = terms_of(text)
     said = sum(
-        weight * min(1, log1p(text.count(term) or 1) / 3)
-        for term, weight in bearings.terms.items()
-        if term in held
+        weight * min(1, log1p(text.count(term) or 1) / 3) for term, weight in bearings.terms.items() if term in held
     )
     lead = meanings([f"{title} {one_line(page.description)} {one_line(page.text)}"])[0]
     meaning = max(0.0, float(lead @ (bearings.meaning if bearings.terms else bearings.hint)))

@@ -97,9 +97,7 @@ class Tastes:
         groups = ([*read, *[*more] * ASKED], passed, [*less] * ASKED)
         self.urls = Hierarchy(*([url_path(story.url) for story in group] for group in groups))
         self.places = Hierarchy(*([story.place for story in group if story.place] for group in groups))
-        self.asked_for = {url_path(story.url) for story in more} | {
-            story.place for story in more if story.place
-        }
+        self.asked_for = {url_path(story.url) for story in more} | {story.place for story in more if story.place}
         self.liked, self.unread, self.disliked = (
             Counter(word for story in group for word in _words(story)) for group in groups
         )
@@ -125,9 +123,7 @@ class Tastes:
             return "Its words are like those of pages that you read" if self._echo(story) > 0.5 else None
         if (story.place if by_place > by_url else path) in self.asked_for:
             return "You asked for more like this"
-        folders = "".join(
-            step for step in self.urls.nearest_followed(path) if step[0] in "/?" and step != "//"
-        )
+        folders = "".join(step for step in self.urls.nearest_followed(path) if step[0] in "/?" and step != "//")
         if by_place > by_url + 0.3 or (by_place >= 0.5 and not folders):
             count = self.places.followed[self.places.nearest_followed(story.place)]
             return f"You followed {_some(count, 'link')} from this part of the page on {story.place[0]}"

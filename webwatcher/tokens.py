@@ -59,8 +59,7 @@ def _stripped(url: str) -> tuple[str, bool]:
     for index in range(1, len(segments)):
         segment = segments[index]
         if len(segment) >= 8 and (
-            (_leads_to_secret(segments[index - 1]) and _CODE.match(segment))
-            or (has_capitals and _is_random(segment))
+            (_leads_to_secret(segments[index - 1]) and _CODE.match(segment)) or (has_capitals and _is_random(segment))
         ):
             return origin + "/".join(segments[:index]) + "/", False
     if query:
@@ -97,9 +96,7 @@ def _is_secret(field: str) -> bool:
         return True
     if len(value) < 6:
         return False
-    return bool(
-        _ADDRESS_OR_QUERY.search(value) or _is_random(value) or (kind != "naming" and _is_long_id(value))
-    )
+    return bool(_ADDRESS_OR_QUERY.search(value) or _is_random(value) or (kind != "naming" and _is_long_id(value)))
 
 
 @lru_cache(maxsize=1024)
@@ -112,9 +109,7 @@ def _is_long_id(value: str) -> bool:
     return any(map(_ID.search, _LONG_RUN.findall(value)))
 
 
-_SHAPES = bytes.maketrans(
-    (string.ascii_letters + string.digits + "#@;(").encode(), b"a" * 52 + b"9" * 10 + b"?" * 4
-)
+_SHAPES = bytes.maketrans((string.ascii_letters + string.digits + "#@;(").encode(), b"a" * 52 + b"9" * 10 + b"?" * 4)
 
 
 def suspects(urls: Sequence[str]) -> list[int]:

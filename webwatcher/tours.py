@@ -93,9 +93,7 @@ def record_advice(home: Home, url: str, advised: Iterable[str]) -> None:
     with HISTORY.open(home) as db:
         if tour := _open_tour(db):
             targets = ["", *filter(None, map(page_url, advised))]
-            db.executemany(
-                "INSERT OR IGNORE INTO advice VALUES (?, ?, ?)", [(tour.id, source, to) for to in targets]
-            )
+            db.executemany("INSERT OR IGNORE INTO advice VALUES (?, ?, ?)", [(tour.id, source, to) for to in targets])
 
 
 def record_click(home: Home, from_url: str, to_url: str) -> None:

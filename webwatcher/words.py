@@ -76,9 +76,7 @@ def idfs(db: sqlite3.Connection, words: Iterable[int]) -> dict[int, float]:
 
 
 def common_words(db: sqlite3.Connection, words: Iterable[int], limit: int) -> set[int]:
-    return {
-        row[0] for row in among(db, f"SELECT word FROM words WHERE word IN {EACH} AND pages > {limit}", words)
-    }
+    return {row[0] for row in among(db, f"SELECT word FROM words WHERE word IN {EACH} AND pages > {limit}", words)}
 
 
 def _strongest(prominence: Mapping[int, float], idf: Mapping[int, float]) -> dict[int, int]:

@@ -40,9 +40,7 @@ def related(
     method: Annotated[
         Method, typer.Option(help="paper is mutual information alone; paper-mdl adds its frequency prior.")
     ] = Method.DEFAULT,
-    file: Annotated[
-        Path | None, typer.Option(help='JSON Lines of {"urls": [...]}; - is standard input.')
-    ] = None,
+    file: Annotated[Path | None, typer.Option(help='JSON Lines of {"urls": [...]}; - is standard input.')] = None,
     json: JsonFlag = False,
 ) -> None:
     """List the ten pages most related to these."""
@@ -108,9 +106,7 @@ def advise(
             if file:
                 say(f"On {question.page}, for {question.goal.keywords}:")
             for link in links:
-                say(
-                    f"{link.confidence:6.1%} {'*' if link in eyes else ' '} {link.url}  {link.title}".rstrip()
-                )
+                say(f"{link.confidence:6.1%} {'*' if link in eyes else ' '} {link.url}  {link.title}".rstrip())
             for other in elsewhere:
                 say(f"Not linked here: {other.url}  {other.title}".rstrip())
 

@@ -12,9 +12,7 @@ from adprune.commands.assistant import ad_check
 def daily(
     more: Annotated[str | None, typer.Option(metavar="URL", help="Ask for more like this page.")] = None,
     less: Annotated[str | None, typer.Option(metavar="URL", help="Ask for less like this page.")] = None,
-    limit: Annotated[
-        int | None, typer.Option(min=1, max=1000, help="20 by default; all with --json.")
-    ] = None,
+    limit: Annotated[int | None, typer.Option(min=1, max=1000, help="20 by default; all with --json.")] = None,
     json: JsonFlag = False,
 ) -> None:
     """Show The Daily You: unread links on your sites, picked by what you read."""

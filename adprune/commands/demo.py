@@ -29,16 +29,12 @@ def demo(
     from training_jobs.mock_web import MockWeb
 
     with ExitStack() as cleanup:
-        folder = cleanup.enter_context(
-            tempfile.TemporaryDirectory(prefix="adprune-demo-", ignore_cleanup_errors=True)
-        )
+        folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="adprune-demo-", ignore_cleanup_errors=True))
         home = Home.at(Path(folder))
         world = Demo(home, cleanup.enter_context(MockWeb(home.data)), port)
         note("Crawling six made-up sites and learning their ads.")
         with progress_bar() as progress:
-            show_report(
-                world.live_two_nights(lambda: load_verdicts(home, world.settings), progress), json=False
-            )
+            show_report(world.live_two_nights(lambda: load_verdicts(home, world.settings), progress), json=False)
         state = ProxyState(home, world.settings)
 
         def present() -> None:

@@ -27,9 +27,7 @@ def forget(
 
 @history_app.command("list")
 def list_visits(
-    words: Annotated[
-        list[str] | None, typer.Argument(help="Only visits with these in the title or URL.")
-    ] = None,
+    words: Annotated[list[str] | None, typer.Argument(help="Only visits with these in the title or URL.")] = None,
     limit: Annotated[int, typer.Option(min=1, max=10**9)] = 30,
     json: JsonFlag = False,
 ) -> None:
@@ -57,9 +55,7 @@ def status(json: JsonFlag = False) -> None:
         say_json(state._asdict() | {"days": settings.history_days})
     else:
         say("History is paused." if state.paused else f"History is kept for {settings.history_days} days.")
-        say(
-            f"Visits: {state.visits:,}. With the link graph it takes {state.bytes / 1e6:,.1f} MB in {home.data}"
-        )
+        say(f"Visits: {state.visits:,}. With the link graph it takes {state.bytes / 1e6:,.1f} MB in {home.data}")
 
 
 @history_app.command()

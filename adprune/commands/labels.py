@@ -12,9 +12,7 @@ from storage.errors import UserError
 
 @import_app.command("labels")
 def import_labels(
-    file: Annotated[
-        Path, typer.Argument(help="JSON Lines, CSV or HAR, gzipped or not; - is standard input.")
-    ],
+    file: Annotated[Path, typer.Argument(help="JSON Lines, CSV or HAR, gzipped or not; - is standard input.")],
     json: JsonFlag = False,
 ) -> None:
     """Load {"url", "page", "type", "label"} rows, or a browser's HAR file, and retrain."""

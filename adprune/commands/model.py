@@ -22,9 +22,7 @@ Site = Annotated[str, typer.Argument(help="Such as news.example.", show_default=
 AllFlag = Annotated[bool, typer.Option("--all", help="Leave nothing out.")]
 
 model_app = typer.Typer(rich_markup_mode=None)
-app.add_typer(
-    model_app, name="model", help="List the model's versions, see what it learned, or roll it back."
-)
+app.add_typer(model_app, name="model", help="List the model's versions, see what it learned, or roll it back.")
 
 
 @model_app.callback(invoke_without_command=True)
@@ -90,9 +88,7 @@ def tree(site: Site, everything: AllFlag = False, json: JsonFlag = False) -> Non
     if json:
         for trail in trails(forest):
             node = trail[-1]
-            say_json(
-                {"subtree": describe(trail), "probability": node.posterior, "ad": node.ad, "ok": node.ok}
-            )
+            say_json({"subtree": describe(trail), "probability": node.posterior, "ad": node.ad, "ok": node.ok})
         return
     say(f"{'':52} {'P(ad)':>5} {'ad':>7} {'ok':>7}")
     for line in _drawing(forest, settings.threshold, None if everything else MAX_LISTED, ""):
@@ -133,9 +129,7 @@ def rollback(
 
     published = roll_back(configured()[0], version)
     say(f"Model version {published.number} is in use: {published.note}.")
-    note(
-        "The labels are unchanged, so the next training learns them again. `adprune model forget SITE` drops some."
-    )
+    note("The labels are unchanged, so the next training learns them again. `adprune model forget SITE` drops some.")
 
 
 @model_app.command()
@@ -197,9 +191,7 @@ def evaluate(
     as_crawled: Annotated[
         bool, typer.Option("--as-crawled", help="Apply the three-site rule to imported labels too.")
     ] = False,
-    paper: Annotated[
-        bool, typer.Option("--paper", help="Run the paper's two experiments on mock sites.")
-    ] = False,
+    paper: Annotated[bool, typer.Option("--paper", help="Run the paper's two experiments on mock sites.")] = False,
     json: JsonFlag = False,
 ) -> None:
     """Measure precision, recall and false positives on labels held out from training."""

@@ -9,19 +9,16 @@ from adprune.app import app, configured, note, say
 
 @app.command()
 def run(
-    port: Annotated[
-        int | None, typer.Option(min=0, max=65535, help="Listen here, whatever the settings say.")
-    ] = None,
+    port: Annotated[int | None, typer.Option(min=0, max=65535, help="Listen here, whatever the settings say.")] = None,
 ) -> None:
     """Serve the proxy."""
     import logging
     import sys
     from dataclasses import replace
 
-    from webwatcher.site_list import NO_SITES_ADVICE
-
     from proxy.server import serve
     from proxy.state import ProxyState
+    from webwatcher.site_list import NO_SITES_ADVICE
 
     logging.basicConfig(format="adprune: %(message)s")
     home, settings = configured()

@@ -51,9 +51,7 @@ def dashboard() -> None:
 
     home = Home.find()
     origin = f"http://{_running_address(home)}"
-    say(
-        f"If no dashboard opens, paste this into a browser. It works once, for {TICKET_SECONDS // 60} minutes:"
-    )
+    say(f"If no dashboard opens, paste this into a browser. It works once, for {TICKET_SECONDS // 60} minutes:")
     print(f"  {issue_ticket(home, origin).link}", flush=True)
     webbrowser.open(issue_ticket(home, origin).page.as_uri())
 

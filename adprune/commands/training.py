@@ -29,9 +29,7 @@ def progress_bar() -> Iterator["Progress"]:
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
     columns = (SpinnerColumn(), "{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-    with Progress(
-        *columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
-    ) as bar:
+    with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
         task = bar.add_task("Starting", total=None)
         yield lambda what, done, total: bar.update(task, description=what, completed=done, total=total)
 
@@ -44,9 +42,7 @@ def load_verdicts(home: Home, settings: Settings) -> Callable[[str, str], bool]:
 
 @app.command()
 def train(
-    sites: Annotated[
-        list[str] | None, typer.Argument(metavar="[SITE]...", help="Default: the nightly list.")
-    ] = None,
+    sites: Annotated[list[str] | None, typer.Argument(metavar="[SITE]...", help="Default: the nightly list.")] = None,
     render: Annotated[bool, typer.Option("--render", help="Run the pages' scripts in Chromium.")] = False,
     json: JsonFlag = False,
 ) -> None:
@@ -89,9 +85,7 @@ def show_report(report: "Report", json: bool) -> None:
     if json:
         return say_json(asdict(report))
     if report.sites:
-        say(
-            f"Crawled {count(report.pages, 'page')} of {count(report.sites, 'site')} in {report.seconds:.0f} s."
-        )
+        say(f"Crawled {count(report.pages, 'page')} of {count(report.sites, 'site')} in {report.seconds:.0f} s.")
         say("Labels: " + ", ".join(f"{number:,} {label}" for label, number in report.labels.items()) + ".")
         if report.skips:
             say("Links skipped:")
@@ -130,9 +124,7 @@ def add_sites(sites: Sites) -> None:
     new = add_sites(configured()[0], sites)
     for url in new:
         say(f"Added {url}")
-    note(
-        "Run `adprune train` to learn now, without waiting for the night." if new else "Already on the list."
-    )
+    note("Run `adprune train` to learn now, without waiting for the night." if new else "Already on the list.")
 
 
 @sites_app.command("remove")

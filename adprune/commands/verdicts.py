@@ -46,11 +46,7 @@ def allow(target: Target) -> None:
     from storage.rules import add_rule
 
     add_rule(configured()[0], rule := parse_rule(target, "allow"))
-    say(
-        f"Filtering is off on {rule.target}."
-        if rule.scope == "site"
-        else f"Allowing URLs that start {rule.target}"
-    )
+    say(f"Filtering is off on {rule.target}." if rule.scope == "site" else f"Allowing URLs that start {rule.target}")
 
 
 @app.command()
@@ -60,11 +56,7 @@ def block(target: Target) -> None:
     from storage.rules import add_rule
 
     add_rule(configured()[0], rule := parse_rule(target, "block"))
-    say(
-        f"Blocking {rule.target} everywhere."
-        if rule.scope == "site"
-        else f"Blocking URLs that start {rule.target}"
-    )
+    say(f"Blocking {rule.target} everywhere." if rule.scope == "site" else f"Blocking URLs that start {rule.target}")
 
 
 rules_app = group("rules", "List and remove your allow and block rules.")

@@ -52,9 +52,7 @@ def add(
         if outcome.state == "failed":
             note(f"It could not be read just now: {outcome.text}.")
     if not settings.notify:
-        note(
-            "Changes will show in the bar and the dashboard. To get them by mail, set `notify` in config.toml."
-        )
+        note("Changes will show in the bar and the dashboard. To get them by mail, set `notify` in config.toml.")
 
 
 @watch_app.command()

@@ -64,10 +64,7 @@ def show(table: Table) -> None:
         "| Work | adprune | Privoxy | `mitmdump -q` | Privoxy ÷ adprune | mitmdump ÷ adprune |\n|---|--:|--:|--:|--:|--:|"
     )
     for row, figures in table.items():
-        cells = [
-            f"{figures[name]:.{0 if figures[name] >= 100 else 2}f}" if name in figures else ""
-            for name in NAMES
-        ]
+        cells = [f"{figures[name]:.{0 if figures[name] >= 100 else 2}f}" if name in figures else "" for name in NAMES]
         ratios = [
             f"{figures[name] / figures['adprune']:.2f}" if {name, "adprune"} <= figures.keys() else ""
             for name in NAMES[1:]

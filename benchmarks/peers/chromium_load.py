@@ -17,13 +17,9 @@ _PAGE = (
     "<script src=//static.example/site.js></script>"
     + "".join(f"<script async src=//exchange{number}.example/tag.js></script>" for number in range(4))
     + "<body>"
-    + "".join(
-        f"<p>{'Words of the story. ' * 60}<img src=//static.example/{number}.svg>" for number in range(20)
-    )
+    + "".join(f"<p>{'Words of the story. ' * 60}<img src=//static.example/{number}.svg>" for number in range(20))
 )
-_PICTURE = Reply(
-    '<svg xmlns="http://www.w3.org/2000/svg" width="300" height="200"/>', content_type="image/svg+xml"
-)
+_PICTURE = Reply('<svg xmlns="http://www.w3.org/2000/svg" width="300" height="200"/>', content_type="image/svg+xml")
 
 
 def _respond(request: Request) -> Reply:
@@ -38,9 +34,7 @@ def _respond(request: Request) -> Reply:
         is_bidder = request.host.startswith("bidder")
         time.sleep(AUCTION_SECONDS * is_bidder)
         tag, source = (
-            ("iframe", f"creative{number}.example/")
-            if is_bidder
-            else ("script", f"bidder{number}.example/b.js")
+            ("iframe", f"creative{number}.example/") if is_bidder else ("script", f"bidder{number}.example/b.js")
         )
         script = f"document.documentElement.append(Object.assign(document.createElement('{tag}'),{{src:'//{source}'}}))"
         return Reply(script, content_type="text/javascript")
@@ -68,9 +62,7 @@ def _load_time(proxy_url: str, ca_file: Path, folder: Path) -> float:
 
 
 def load_times(lab: Lab, names: list[str]) -> dict[str, float]:
-    with _DistantWeb(
-        lab.folder, dict.fromkeys(["story.example", "static.example", *AD_HOSTS], _respond)
-    ) as web:
+    with _DistantWeb(lab.folder, dict.fromkeys(["story.example", "static.example", *AD_HOSTS], _respond)) as web:
         times = {"no proxy": _load_time(web.url, web.ca_file, lab.folder / "direct")}
         for name in names:
             with lab.run(name, web.ca_file, web.server_port, AD_HOSTS) as proxy:

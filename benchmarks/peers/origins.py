@@ -64,18 +64,14 @@ class Origins:
         self.page_count = _write_files(folder / "www", data)
         authority = trustme.CA()
         authority.cert_pem.write_to_path(self.ca_file)
-        authority.issue_cert("localhost", *hosts).private_key_and_cert_chain_pem.write_to_path(
-            folder / "origin.pem"
-        )
+        authority.issue_cert("localhost", *hosts).private_key_and_cert_chain_pem.write_to_path(folder / "origin.pem")
         user = "user root;" if os.geteuid() == 0 else ""
         (folder / "nginx.conf").write_text(
             _CONFIG.format(user=user, plain=self.plain, secure=self.secure, slow=self.slow)
         )
         self._processes = [
             subprocess.Popen(["nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr"]),
-            subprocess.Popen(
-                [sys.executable, "-m", __name__, *map(str, (self.relay, self.secure, self.slow, folder))]
-            ),
+            subprocess.Popen([sys.executable, "-m", __name__, *map(str, (self.relay, self.secure, self.slow, folder))]),
         ]
         wait_for(self.secure)
         wait_for(self.relay)

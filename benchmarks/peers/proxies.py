@@ -90,22 +90,16 @@ class Lab:
         return [str(BIN / "adprune"), *map(str, arguments)]
 
     @contextmanager
-    def run(
-        self, name: str, roots: Path, upstream: int = 0, ad_hosts: Sequence[str] = ()
-    ) -> Iterator[Running]:
+    def run(self, name: str, roots: Path, upstream: int = 0, ad_hosts: Sequence[str] = ()) -> Iterator[Running]:
         port = free_port()
         command = getattr(self, f"_{name.lower()}")(port, roots, upstream, ad_hosts)
         start = time.perf_counter()
-        process = subprocess.Popen(
-            command, env=self.environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-        )
+        process = subprocess.Popen(command, env=self.environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
         try:
             if name == "adprune" and process.stdout:
                 process.stdout.readline()
             wait_for(port)
-            ca_file = (
-                certificate_path(self.home) if name == "adprune" else self.folder / "mitmproxy-ca-cert.pem"
-            )
+            ca_file = certificate_path(self.home) if name == "adprune" else self.folder / "mitmproxy-ca-cert.pem"
             yield Running(name, port, ca_file, psutil.Process(process.pid), time.perf_counter() - start)
         finally:
             process.terminate()
@@ -123,9 +117,7 @@ class Lab:
             actions += "{+block{ad} -https-inspection}\n" + "".join(f"{host}\n" for host in ad_hosts)
         (self.folder / "own.action").write_text(actions)
         config = _PRIVOXY_CONFIG.format(folder=self.folder, port=port, roots=roots)
-        (self.folder / "privoxy.conf").write_text(
-            config + (f"forward / 127.0.0.1:{upstream}\n" if upstream else "")
-        )
+        (self.folder / "privoxy.conf").write_text(config + (f"forward / 127.0.0.1:{upstream}\n" if upstream else ""))
         return ["privoxy", "--no-daemon", str(self.folder / "privoxy.conf")]
 
     def _mitmdump(self, port: int, roots: Path, upstream: int, ad_hosts: Sequence[str]) -> list[str]:

@@ -42,13 +42,9 @@ def train(lab: Lab, data: Path) -> None:
     for page in pages:
         for n in range(40):
             records.append({"url": f"{page}promo/click/{n}", "page": page, "type": "link", "label": "ad"})
-            records.append(
-                {"url": f"{page}news/{n % 5}/story-{n}", "page": page, "type": "link", "label": "ok"}
-            )
+            records.append({"url": f"{page}news/{n % 5}/story-{n}", "page": page, "type": "link", "label": "ok"})
     write_records(labels := lab.folder / "labels.jsonl", records)
-    subprocess.run(
-        lab.adprune("import", "labels", labels), env=lab.environment, stdout=sys.stderr, check=True
-    )
+    subprocess.run(lab.adprune("import", "labels", labels), env=lab.environment, stdout=sys.stderr, check=True)
 
 
 def page_loads(data: Path) -> tuple[dict[str, list[Replayed]], list[str]]:
@@ -60,9 +56,7 @@ def page_loads(data: Path) -> tuple[dict[str, list[Replayed]], list[str]]:
             host = _stand_in(url.hostname)
             labels[host].add(record["label"])
             path = (url.pathname + url.search)[:4000]
-            by_page[_stand_in(page.hostname)].append(
-                Replayed(host, path, _DESTINATIONS.get(record["type"], "empty"))
-            )
+            by_page[_stand_in(page.hostname)].append(Replayed(host, path, _DESTINATIONS.get(record["type"], "empty")))
     ad_hosts = {host for host, seen in labels.items() if seen == {"ad"}} - by_page.keys()
     chosen = random.Random(7).sample(sorted(by_page), REPLAYED_SITES)
     return {page: by_page[page] for page in chosen}, sorted(ad_hosts)

@@ -31,9 +31,7 @@ def _get(connection: http.client.HTTPConnection, target: str, headers: dict[str,
     connection.request("GET", target, headers=BROWSER | headers)
     response = connection.getresponse()
     body = response.read()
-    return response.status, gzip.decompress(body) if response.getheader(
-        "Content-Encoding"
-    ) == "gzip" else body
+    return response.status, gzip.decompress(body) if response.getheader("Content-Encoding") == "gzip" else body
 
 
 def _local_asset(origins: Origins) -> dict[str, str]:
@@ -42,9 +40,7 @@ def _local_asset(origins: Origins) -> dict[str, str]:
 
 def _open_bar(bar: http.client.HTTPConnection, page: str) -> None:
     """The two requests that a browser makes for the bar, in which the proxy finds the related pages."""
-    _, frame = _get(
-        bar, f"/bar/frame?{urlencode({'page': page, 'served': page})}", subrequest("iframe", page)
-    )
+    _, frame = _get(bar, f"/bar/frame?{urlencode({'page': page, 'served': page})}", subrequest("iframe", page))
     if token := re.search(rb'data-token="(.+?)"', frame):
         form = {"Origin": "https://adprune.internal", "Content-Type": "application/x-www-form-urlencoded"}
         bar.request("POST", "/bar/frame/view", b"token=" + token[1], form)
@@ -72,9 +68,7 @@ def pages(proxy: Running, origins: Origins) -> Figures:
 
     milliseconds("warm", 20, draws_bar=True)
     return {
-        "CPU per real page, TLS, with the bar drawn (ms)": milliseconds(
-            "bar", origins.page_count, draws_bar=True
-        ),
+        "CPU per real page, TLS, with the bar drawn (ms)": milliseconds("bar", origins.page_count, draws_bar=True),
         "CPU per real page, plain (ms)": milliseconds("plain", origins.page_count, secure=False),
         "CPU per real page, TLS (ms)": milliseconds("tls", origins.page_count),
     }
@@ -96,8 +90,7 @@ def _first_byte(connection: http.client.HTTPConnection) -> float:
 def first_byte(proxy: Running, origins: Origins) -> Figures:
     direct = _first_byte(http.client.HTTPConnection("127.0.0.1", origins.slow))
     return {
-        "First body byte at 10 Mbit/s, added (ms)": _first_byte(proxy.connection("localhost", origins.secure))
-        - direct
+        "First body byte at 10 Mbit/s, added (ms)": _first_byte(proxy.connection("localhost", origins.secure)) - direct
     }
 
 
@@ -118,9 +111,7 @@ def download(proxy: Running, origins: Origins) -> Figures:
         runs = [subprocess.check_output(command, text=True).split() for _ in range(3)]
         assert all(int(size) == DOWNLOAD_BYTES for size, _, _ in runs)
         if name.endswith(runs[0][2]):  # Privoxy has no HTTP/2
-            figures[f"Download over {name} (MB/s)"] = (
-                statistics.median(float(rate) for _, rate, _ in runs) / 1e6
-            )
+            figures[f"Download over {name} (MB/s)"] = statistics.median(float(rate) for _, rate, _ in runs) / 1e6
     return figures
 
 
@@ -139,9 +130,7 @@ def replay(proxy: Running, loads: dict[str, list[Replayed]], ad_hosts: set[str])
         outcomes: Counter[tuple[bool, bool]] = Counter()
         before = proxy.cpu_seconds()
         for page, requests in loads.items():
-            connections = {
-                host: proxy.connection(host, 443) for host in (page, *(each.host for each in requests))
-            }
+            connections = {host: proxy.connection(host, 443) for host in (page, *(each.host for each in requests))}
             assert _get(connections[page], "/", NAVIGATION)[0] == 200
             refused = set()
             for host, path, destination in requests:

@@ -37,9 +37,7 @@ class AddressGuard:
         if exchange.is_settled:
             return None
         if not exchange.url:
-            refuse(
-                flow, 400, "This address is not valid", f"No browser would read {exchange.host} as a host."
-            )
+            refuse(flow, 400, "This address is not valid", f"No browser would read {exchange.host} as a host.")
         elif self._state.settings.upstream_proxy or is_address(exchange.host):
             self._check(flow, [exchange.host])  # an upstream proxy resolves names itself
         elif addresses := self._loop.known(flow.request.host):
@@ -71,22 +69,14 @@ class AddressGuard:
                 self._network.note_public_page(exchange.host)
             return
         if is_this_machine and flow.request.port == self._state.port:
-            refuse(
-                flow, 421, "This is the proxy's own port", "Open http://adprune.internal/ through the proxy."
-            )
+            refuse(flow, 421, "This is the proxy's own port", "Open http://adprune.internal/ through the proxy.")
         elif is_this_machine and exchange.is_guest:
-            refuse(
-                flow, 403, "This address is closed to guests", "It belongs to the machine that runs adprune."
-            )
+            refuse(flow, 403, "This address is closed to guests", "It belongs to the machine that runs adprune.")
         elif flow.request.method != "CONNECT":
             request = flow.request
-            match self._network.admit(
-                exchange.host, request.method, request.path, exchange.kind, exchange.headers
-            ):
+            match self._network.admit(exchange.host, request.method, request.path, exchange.kind, exchange.headers):
                 case Admission.REFUSE:
-                    refuse(
-                        flow, 403, "Refused", "A public page may not reach an address on your own network."
-                    )
+                    refuse(flow, 403, "Refused", "A public page may not reach an address on your own network.")
                 case Admission.ASK_FOR_TAB:
                     answer(flow, 200, notices.opening_page(OPENED_PROBE), notices.HEADERS)
                 case Admission.NOTE_TAB:

@@ -86,9 +86,7 @@ class Blocking:
             page = self._state.served.behind(referrer)
             if shown_on := page or (not referrer and self._state.served.latest_anonymous()):
                 shown_on.add_refusal(removal)
-            self._state.journal.add_block(
-                removal, page
-            )  # never under a guessed page: it may be a bank's request
+            self._state.journal.add_block(removal, page)  # never under a guessed page: it may be a bank's request
 
     def _is_ad_frame(self, exchange: Exchange) -> bool:
         return not self._state.judge.paused and self._state.judge.blocks_host(exchange.host) is not None

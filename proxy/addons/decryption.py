@@ -67,9 +67,7 @@ class Decryption:
         if host != INTERNAL_HOST and (is_not_http or is_sensitive or state.tunnels.covers(client, host)):
             verdict = state.judge.blocks_host(host)
             hello.ignore_connection = verdict is None
-            if verdict and state.tunnels.covers(
-                client, host
-            ):  # it will refuse our certificate, which blocks it
+            if verdict and state.tunnels.covers(client, host):  # it will refuse our certificate, which blocks it
                 state.journal.add_block(Removal(f"https://{host}/", "other", verdict), None)
             return
         self._clients[conn.id] = client

@@ -33,17 +33,13 @@ def exchange_of(flow: http.HTTPFlow) -> Exchange:
     exchange: Exchange | None = flow.metadata.get("exchange")
     if exchange is None:
         request = flow.request.data
-        headers = {
-            name.decode("latin-1").lower(): value.decode("latin-1") for name, value in request.headers.fields
-        }
+        headers = {name.decode("latin-1").lower(): value.decode("latin-1") for name, value in request.headers.fields}
         host = f"[{request.host}]" if ":" in request.host else request.host
         path = request.path.decode(errors="replace")
         scheme = request.scheme.decode() or "https"
         parsed = parse_url(f"{scheme}://{host}:{request.port}{path if path[:1] == '/' else '/'}")
         url, host = (parsed.href, parsed.hostname.rstrip(".")) if parsed else ("", host)
-        exchange = flow.metadata["exchange"] = Exchange(
-            url, host, headers, kind_of(headers, path), is_guest(flow)
-        )
+        exchange = flow.metadata["exchange"] = Exchange(url, host, headers, kind_of(headers, path), is_guest(flow))
     return exchange
 
 
@@ -56,9 +52,7 @@ def can_be_read_whole(flow: http.HTTPFlow) -> bool:
     return not (may_stream or "transfer-encoding" in headers)
 
 
-def answer(
-    flow: http.HTTPFlow, status: int, body: bytes = b"", headers: Mapping[str, str] | None = None
-) -> None:
+def answer(flow: http.HTTPFlow, status: int, body: bytes = b"", headers: Mapping[str, str] | None = None) -> None:
     """mitmproxy reads the whole upload before it answers, so a large one is cut off instead."""
     exchange_of(flow).is_settled = True
     flow.request.stream = False

@@ -19,12 +19,8 @@ class Failures:
         if exchange.kind.type == "document" and self._may_be_a_guess(flow):
             flow.kill()
         elif "certificate" in cause.lower():
-            advice = (
-                f"If this is your own device, add {exchange.host} to `tunnel`, and the browser will judge it."
-            )
-            refuse(
-                flow, 502, "This site's certificate is not trusted", f"{cause}. Nothing was sent. {advice}"
-            )
+            advice = f"If this is your own device, add {exchange.host} to `tunnel`, and the browser will judge it."
+            refuse(flow, 502, "This site's certificate is not trusted", f"{cause}. Nothing was sent. {advice}")
         else:
             refuse(flow, 502, "This site cannot be reached", cause)
 

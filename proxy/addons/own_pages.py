@@ -34,10 +34,7 @@ class OwnPages:
         exchange = exchange_of(flow)
         if exchange.host == INTERNAL_HOST or (
             flow.request.port == self._state.port
-            and (
-                reach_of(exchange.host) == Reach.LOOPBACK
-                or exchange.host.strip("[]") == flow.client_conn.sockname[0]
-            )
+            and (reach_of(exchange.host) == Reach.LOOPBACK or exchange.host.strip("[]") == flow.client_conn.sockname[0])
         ):
             exchange.is_settled = flow.metadata["is_own"] = True
             if not can_be_read_whole(flow):

@@ -30,11 +30,7 @@ class Rewriting:
             stamp, original = ours
             del headers["if-none-match"]
             # The bar needs the page's details, which only a fresh copy can give once they are forgotten.
-            if (
-                exchange.kind.is_navigation
-                and stamp == self._stamp(exchange)
-                and self._state.served.get(exchange.url)
-            ):
+            if exchange.kind.is_navigation and stamp == self._stamp(exchange) and self._state.served.get(exchange.url):
                 flow.metadata["renews"] = original
                 if original:
                     headers["if-none-match"] = original
@@ -53,17 +49,11 @@ class Rewriting:
         if response.status_code == 304 and "renews" in flow.metadata:
             fields = (*fields, (b"etag", flow.metadata["renews"]))
             flow.response = self._with_headers(response, page_headers(fields, self._stamp(exchange), has_bar))
-        elif (
-            response.status_code == 200
-            and flow.request.method != "HEAD"
-            and (inflater := page_inflater(fields))
-        ):
+        elif response.status_code == 200 and flow.request.method != "HEAD" and (inflater := page_inflater(fields)):
             stamp, judge = self._stamp(exchange), self._state.judge
             if self._hider.judge is not judge:
                 self._hider = Hider(judge)
-            is_viewed = (
-                exchange.kind.type == "document" and "sec-purpose" not in exchange.headers
-            )  # not a prefetch
+            is_viewed = exchange.kind.type == "document" and "sec-purpose" not in exchange.headers  # not a prefetch
             page = ServedPage(exchange.url, exchange.kind.page, is_viewed)
             if "authorization" in exchange.headers or flow.request.method != "GET":
                 page.privacy = "private"
@@ -98,8 +88,6 @@ class Rewriting:
     def _with_headers(self, original: http.Response, fields: Fields) -> http.Response:
         """A new response, because the origin's connection still needs the old one to find the body's end."""
         version = original.data.http_version if original.is_http2 else b"HTTP/1.1"
-        response = http.Response(
-            version, original.status_code, original.data.reason, fields, None, None, 0, None
-        )
+        response = http.Response(version, original.status_code, original.data.reason, fields, None, None, 0, None)
         response.stream = True
         return response

@@ -23,9 +23,7 @@ class Verification:
             try:
                 self._context.load_verify_locations(extra_roots)
             except SSL.Error as error:
-                raise UserError(
-                    f"upstream_ca names {extra_roots}, which holds no PEM certificate."
-                ) from error
+                raise UserError(f"upstream_ca names {extra_roots}, which holds no PEM certificate.") from error
 
     def tls_start_server(self, start: tls.TlsData) -> None:
         assert isinstance(start.conn, Server) and start.conn.address

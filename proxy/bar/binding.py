@@ -59,11 +59,7 @@ def bind(state: ProxyState, referrer: str, url: str, served_url: str, title: str
         return None
     # A page that was not read to its end may hold a password field.
     privacy = max(
-        (
-            page.privacy if page.is_complete else "secret"
-            for page in (served, state.served.get(parsed.href))
-            if page
-        ),
+        (page.privacy if page.is_complete else "secret" for page in (served, state.served.get(parsed.href)) if page),
         key=_PRIVACY.index,
     )
     title = (served.title if served.url == parsed.href else "") or one_line(title)

@@ -63,9 +63,7 @@ def add_frame(bar: Blueprint, state: ProxyState, actions: Actions) -> None:
             token=token_for(state, page),
             is_collapsed=state.bar.choices.is_collapsed,
         )
-        return Response(
-            html, headers={"Content-Security-Policy": _POLICY + page.origin, **_FOR_PAGES_UNDER_COEP}
-        )
+        return Response(html, headers={"Content-Security-Policy": _POLICY + page.origin, **_FOR_PAGES_UNDER_COEP})
 
     @bar.post("/bar/frame/view")
     def view() -> dict[str, Any]:

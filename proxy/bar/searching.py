@@ -21,9 +21,7 @@ class Search(NamedTuple):
 
 def last_words(job: Job) -> str:
     """Why a job failed."""
-    return next((line for line in reversed(job.lines) if line.strip()), "It ended early.").removeprefix(
-        "adprune: "
-    )
+    return next((line for line in reversed(job.lines) if line.strip()), "It ended early.").removeprefix("adprune: ")
 
 
 class Searcher:

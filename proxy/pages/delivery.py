@@ -55,9 +55,7 @@ def page_headers(fields: Fields, stamp: str, has_bar: bool) -> Fields:
     for key, value in fields:
         name = key.lower()
         if has_bar and name in _POLICIES:
-            headers.append(
-                (key, (admit_bar(value.decode("latin-1")) or value.decode("latin-1")).encode("latin-1"))
-            )
+            headers.append((key, (admit_bar(value.decode("latin-1")) or value.decode("latin-1")).encode("latin-1")))
         elif name not in _DESCRIBES_THE_OLD_BODY:
             headers.append((key, value))
     etag = next((value for key, value in fields if key.lower() == b"etag"), b"")
@@ -76,9 +74,7 @@ class PageBody:
         has_bar: bool,
     ) -> None:
         caching = ",".join(_values(fields, b"cache-control")).lower()
-        page.privacy = (
-            "secret" if "no-store" in caching else "private" if "private" in caching else page.privacy
-        )
+        page.privacy = "secret" if "no-store" in caching else "private" if "private" in caching else page.privacy
         page.hides_referrer = hides_referrer(",".join(_values(fields, b"referrer-policy")))
         self._page = page
         self._inflater = inflater

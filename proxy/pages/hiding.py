@@ -87,8 +87,7 @@ class Hider:
             css += listed
             if allows_generic:
                 classes, ids = (
-                    set(b" ".join(found).decode("ascii", "ignore").split())
-                    for found in (names.classes, names.ids)
+                    set(b" ".join(found).decode("ascii", "ignore").split()) for found in (names.classes, names.ids)
                 )
                 css.append(_rules(self.judge.lists.hiding_by_name(classes, ids, exceptions)))
         return "".join(css)

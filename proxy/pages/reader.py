@@ -111,9 +111,7 @@ class PageReader:
             if (url := self._resolve(href)) is None:
                 return
             if (verdict := self._decide(url, "link")) and verdict.ad:
-                self._cut(
-                    cut_link(tokens, index, is_final, self._in_body), Removal(url.href, "link", verdict)
-                )
+                self._cut(cut_link(tokens, index, is_final, self._in_body), Removal(url.href, "link", verdict))
                 return
             address = url.href
             if href.startswith(_SAME_ON_EVERY_PAGE) and len(address) < MAX_REMEMBERED_CHARACTERS:
@@ -123,9 +121,7 @@ class PageReader:
 
     def _close_link(self, tokens: list[Token], index: int) -> None:
         last = tokens[index - 1]
-        text = (
-            last.data if last.type is TEXT and tokens[index - 2].tag == "a" else _text_before(tokens, index)
-        )
+        text = last.data if last.type is TEXT and tokens[index - 2].tag == "a" else _text_before(tokens, index)
         self._link_urls.append(self._open_link or "")
         self._link_texts.append((text or "").lstrip()[:MAX_TEXT_CHARACTERS].replace("\0", ""))
         self._open_link = None
@@ -181,9 +177,7 @@ class PageReader:
         if directive == "content-security-policy":
             self.policies.append(token.attr("content") or "")
         elif not self._charset and (directive == "content-type" or token.attr("charset")):
-            declared = charset_in(
-                token.attr("content") or "" if directive else f"charset={token.attr('charset')}"
-            )
+            declared = charset_in(token.attr("content") or "" if directive else f"charset={token.attr('charset')}")
             if declared and declared.startswith("iso2022"):
                 raise PassThrough
             # We have just read this tag as ASCII, so a claim of UTF-16 is wrong. Browsers ignore it too.
@@ -205,9 +199,7 @@ class PageReader:
     def _decoded(self, text: str) -> str:
         """The tokenizer saw each byte above ASCII as a lone surrogate. Character references are real text already."""
         charset = self._charset or "utf-8"
-        return _BYTES.sub(
-            lambda run: run[0].encode("ascii", "surrogateescape").decode(charset, "replace"), text
-        )
+        return _BYTES.sub(lambda run: run[0].encode("ascii", "surrogateescape").decode(charset, "replace"), text)
 
 
 def _text_before(tokens: list[Token], index: int) -> str:

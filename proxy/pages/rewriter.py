@@ -63,9 +63,7 @@ class Rewriter:
             self._tokens += [token for token in last if token.col < size and end_of(token) <= size]
             self._read(is_final=True)
             self._reader.finish()
-            self.can_append = (
-                self._has_markup and len(last) >= 3 and last[-3].col == size and last[-2].data == "<b>"
-            )
+            self.can_append = self._has_markup and len(last) >= 3 and last[-3].col == size and last[-2].data == "<b>"
             return self._release(size)
         except Exception as error:
             return self._give_up(error)

@@ -26,9 +26,7 @@ def local_address(port: int) -> str:
     return f"127.0.0.1:{port}"
 
 
-def detach(
-    command: list[str], log: Path, environment: dict[str, str] | None = None
-) -> subprocess.Popen[bytes]:
+def detach(command: list[str], log: Path, environment: dict[str, str] | None = None) -> subprocess.Popen[bytes]:
     """Start a program that outlives this command and its terminal."""
     try:
         with log.open("wb") as output:
@@ -85,8 +83,6 @@ def stop_proxy(home: Home) -> bool:
     deadline = time.monotonic() + STOP_SECONDS
     while running_port(home):
         if time.monotonic() > deadline:
-            raise UserError(
-                f"The proxy on port {port} did not stop. End its process, `adprune run`, by hand."
-            )
+            raise UserError(f"The proxy on port {port} did not stop. End its process, `adprune run`, by hand.")
         time.sleep(_POLL_SECONDS)
     return True

@@ -71,17 +71,13 @@ def fingerprint(authority: Authority) -> str:
 def _certificate(home: Home, settings: Settings) -> Iterator[Finding]:
     folder = certificate_path(home).parent
     if not certificate_path(home).exists():
-        yield Finding(
-            "CA", "warn", "There is no certificate yet.", "The proxy makes it when it first starts."
-        )
+        yield Finding("CA", "warn", "There is no certificate yet.", "The proxy makes it when it first starts.")
         return
     authority = Authority(home)
     ends = authority.certificate.not_valid_after_utc
     if (days := (ends - datetime.now(UTC)).days) < EXPIRY_WARNING_DAYS:
         advice = f"Delete {folder}, start the proxy again, and trust the new one at http://{INTERNAL_HOST}/."
-        yield Finding(
-            "CA", "fail" if days < 0 else "warn", f"The certificate ends on {ends:%Y-%m-%d}.", advice
-        )
+        yield Finding("CA", "fail" if days < 0 else "warn", f"The certificate ends on {ends:%Y-%m-%d}.", advice)
     elif os.name == "posix" and folder.stat().st_mode & 0o077:
         yield Finding("CA", "fail", "Other users can open the key's folder.", f"Run `chmod 700 {folder}`.")
     else:
@@ -129,9 +125,7 @@ def _lists(home: Home, settings: Settings) -> Iterator[Finding]:
 def _nightly(home: Home, settings: Settings) -> Iterator[Finding]:
     report = latest_report(home, "nightly")
     if report is None or _days_since(report.time) > MISSED_NIGHT_DAYS:
-        message = (
-            f"The nightly job last ran {ago(report.time)}." if report else "The nightly job has never run."
-        )
+        message = f"The nightly job last ran {ago(report.time)}." if report else "The nightly job has never run."
         advice = (
             f"It is scheduled, and due within the hour. If it does not run, see that cron does, and read "
             f"{home.data / 'nightly.log'}."
@@ -144,9 +138,7 @@ def _nightly(home: Home, settings: Settings) -> Iterator[Finding]:
         message = f"It ran {ago(report.time)} with {count(len(report.failures), 'failure')}. {what}: {cause}"
         yield Finding("nightly", "warn", message, "Run `adprune nightly` to try again and see them all.")
     else:
-        yield Finding(
-            "nightly", "ok", f"It ran {ago(report.time)} and crawled {count(report.sites, 'site')}."
-        )
+        yield Finding("nightly", "ok", f"It ran {ago(report.time)} and crawled {count(report.sites, 'site')}.")
 
 
 _CHECKS: dict[str, Check] = {

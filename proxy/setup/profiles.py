@@ -73,10 +73,7 @@ def prepare_firefox(profile: Path, address: str, certificate: Path) -> list[str]
     }
     lines = (f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in preferences.items())
     write_atomically(profile / "user.js", "".join(lines).encode())
-    if (
-        can_trust_firefox()
-        and _certutil(profile, "-L", "-a").stdout.split() != certificate.read_text().split()
-    ):
+    if can_trust_firefox() and _certutil(profile, "-L", "-a").stdout.split() != certificate.read_text().split():
         _certutil(profile, "-D")
         if (added := _certutil(profile, "-A", "-t", "C,,", "-i", str(certificate))).returncode:
             raise UserError(f"Cannot add the certificate to {profile}: {added.stderr.strip()}")
@@ -88,9 +85,7 @@ def withdraw_trust(profile: Path) -> None:
     if (profile / "Default").is_dir():
         _edit_chromium_trust(profile, [])
     if (profile / "user.js").exists():
-        write_atomically(
-            profile / "user.js", b'user_pref("network.proxy.type", 5);\n'
-        )  # the system's setting
+        write_atomically(profile / "user.js", b'user_pref("network.proxy.type", 5);\n')  # the system's setting
         if can_trust_firefox():
             _certutil(profile, "-D")
 

@@ -51,36 +51,26 @@ def cron_line(home: Home) -> str:
     if home == Home.at(home.data):
         variables = {"ADPRUNE_HOME": str(home.data)}
     else:
-        variables = {
-            name: os.environ[name] for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME") if name in os.environ
-        }
-    adprune = " ".join(
-        [*(f"{name}={_quoted(value)}" for name, value in variables.items()), *map(_quoted, ADPRUNE)]
-    )
+        variables = {name: os.environ[name] for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME") if name in os.environ}
+    adprune = " ".join([*(f"{name}={_quoted(value)}" for name, value in variables.items()), *map(_quoted, ADPRUNE)])
     log = _quoted(str(home.folder() / "nightly.log"))
     command = f"{adprune} schedule --up-to-date 2>/dev/null || {adprune} nightly >{log} 2>&1"
     return f"{_number(home) % 60} * * * * {command} {_marker(home)}"
 
 
 def _crontab(*arguments: str, table: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-    return subprocess.run(
-        ["crontab", *arguments], input=table, capture_output=True, env=os.environ | {"LC_ALL": "C"}
-    )
+    return subprocess.run(["crontab", *arguments], input=table, capture_output=True, env=os.environ | {"LC_ALL": "C"})
 
 
 def _failure(verb: str, done: subprocess.CompletedProcess[bytes]) -> UserError:
-    return UserError(
-        f"Cannot {verb} your crontab, so it is as it was: {done.stderr.decode(errors='replace').strip()}"
-    )
+    return UserError(f"Cannot {verb} your crontab, so it is as it was: {done.stderr.decode(errors='replace').strip()}")
 
 
 def _read_lines() -> list[bytes]:
     if not shutil.which("crontab"):
         return []
     listed = _crontab("-l")
-    if listed.returncode and not any(
-        words in listed.stderr.lower() for words in (b"no crontab", b"no such file")
-    ):
+    if listed.returncode and not any(words in listed.stderr.lower() for words in (b"no crontab", b"no such file")):
         raise _failure("read", listed)
     return listed.stdout.removesuffix(b"\n").split(b"\n") if listed.stdout else []
 
@@ -106,9 +96,7 @@ def _replace(home: Home, ours: list[bytes]) -> bool:
 
 def install_line(home: Home) -> bool:
     if not shutil.which("crontab"):
-        raise UserError(
-            "There is no cron here. docs/setup.md has the steps for systemd, launchd and Windows."
-        )
+        raise UserError("There is no cron here. docs/setup.md has the steps for systemd, launchd and Windows.")
     return _replace(home, [os.fsencode(cron_line(home))])
 
 

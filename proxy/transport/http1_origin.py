@@ -27,9 +27,7 @@ class Http1Origin(Http1Client):
 
     def send(self, event: HttpEvent) -> CommandGenerator[None]:
         if isinstance(event, RequestHeaders) and event.request.is_http2:
-            event = RequestHeaders(
-                event.stream_id, _as_http1(event.request, event.end_stream), event.end_stream
-            )
+            event = RequestHeaders(event.stream_id, _as_http1(event.request, event.end_stream), event.end_stream)
         if not isinstance(event, RequestTrailers):
             yield from super().send(event)
 

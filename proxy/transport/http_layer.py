@@ -52,10 +52,7 @@ class Layer(HttpLayer):
 
     def _commands_for(self, event: events.Event) -> CommandGenerator[None]:
         yield from super()._handle_event(event)
-        if (
-            isinstance(side := self.connections[self.context.client], Http1Server)
-            and len(side.buf) > MAX_HEADER_BYTES
-        ):
+        if isinstance(side := self.connections[self.context.client], Http1Server) and len(side.buf) > MAX_HEADER_BYTES:
             yield commands.CloseConnection(self.context.client)
         for _ in range(len(self._queue)):
             yield from self.get_connection(self._queue.popleft())
@@ -117,9 +114,7 @@ class Layer(HttpLayer):
     def is_answering(self, stream: Stream) -> bool:
         """Whether the origin's connection is still busy with this stream, and not yet with the next."""
         origin = self._origins.get(stream.context.server)
-        return isinstance(origin, Http2Client) or (
-            origin is not None and origin.stream_id == stream.stream_id
-        )
+        return isinstance(origin, Http2Client) or (origin is not None and origin.stream_id == stream.stream_id)
 
     def is_shared(self, stream: Stream) -> bool:
         server = stream.context.server

@@ -83,11 +83,7 @@ class Stream(HttpStream):
 
     def handle_event(self, event: events.Event) -> CommandGenerator[None]:
         # An upload keeps arriving while its stream waits for a name or a connection.
-        if (
-            self._paused
-            and len(self._paused_event_queue) > MAX_QUEUED_CHUNKS
-            and isinstance(event, RequestData)
-        ):
+        if self._paused and len(self._paused_event_queue) > MAX_QUEUED_CHUNKS and isinstance(event, RequestData):
             self._handler.hold(self, asyncio.current_task())
         return super().handle_event(event)
 
@@ -133,9 +129,7 @@ class Stream(HttpStream):
         if client.alpn == b"h2" or not isinstance(event, ResponseTrailers):
             yield from super().state_stream_response_body(event)
 
-    def handle_protocol_error(
-        self, event: RequestProtocolError | ResponseProtocolError
-    ) -> CommandGenerator[None]:
+    def handle_protocol_error(self, event: RequestProtocolError | ResponseProtocolError) -> CommandGenerator[None]:
         request: http.Request = self.flow.request
         was_sent_whole = self.client_state == self.state_done and isinstance(event, ResponseProtocolError)
         if was_sent_whole and event.code is ErrorCode.CONNECT_FAILED:
@@ -143,12 +137,7 @@ class Stream(HttpStream):
             self._handler.hooks.call(UNREACHABLE, self.flow)
             if not (yield from self.check_killed(False)):
                 yield from self.send_response()
-        elif (
-            was_sent_whole
-            and self._may_retry
-            and request.method in ("GET", "HEAD")
-            and not request.raw_content
-        ):
+        elif was_sent_whole and self._may_retry and request.method in ("GET", "HEAD") and not request.raw_content:
             # A server may close a kept connection just as we use it again. A browser would try once more.
             self._may_retry = False
             if (yield from self.make_server_connection()):
@@ -171,9 +160,7 @@ class Stream(HttpStream):
 
     def _is_ahead_of(self, sink: Connection) -> bool:
         backlog = self._parent.backlog(sink, self.stream_id)
-        return backlog > MAX_BACKLOG_BYTES and (
-            backlog > MAX_SHARED_BACKLOG_BYTES or not self._parent.is_shared(self)
-        )
+        return backlog > MAX_BACKLOG_BYTES and (backlog > MAX_SHARED_BACKLOG_BYTES or not self._parent.is_shared(self))
 
     def _is_abandoned(self) -> bool:
         return not self.context.client.state & ConnectionState.CAN_WRITE or any(
@@ -188,18 +175,12 @@ class Stream(HttpStream):
             now = time.monotonic()
             if (backlog := self._parent.backlog(sink, self.stream_id)) < least:
                 least, moved_at = backlog, now
-            elif (
-                now - moved_at > STALL_SECONDS
-                and sink is self.context.client
-                and self._parent.is_shared(self)
-            ):
+            elif now - moved_at > STALL_SECONDS and sink is self.context.client and self._parent.is_shared(self):
                 return
             await asyncio.sleep(min(0.25, POLL_SECONDS + (now - moved_at) / 4))
 
     def _abort(self) -> CommandGenerator[None]:
         code = ErrorCode.GENERIC_SERVER_ERROR
         if self._parent.is_answering(self):
-            yield SendHttp(
-                RequestProtocolError(self.stream_id, "cut short", ErrorCode.CANCEL), self.flow.server_conn
-            )
+            yield SendHttp(RequestProtocolError(self.stream_id, "cut short", ErrorCode.CANCEL), self.flow.server_conn)
         yield from self.handle_protocol_error(ResponseProtocolError(self.stream_id, "cut short", code))

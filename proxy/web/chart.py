@@ -36,8 +36,7 @@ def blocks_chart(home: Home, days: int, now: datetime) -> Chart:
         return moment.timestamp() if by_hour else moment.date()
 
     columns = {
-        key(start): Column(f"{start:%H:%M}" if by_hour else f"{start.day} {start:%b}", Counter())
-        for start in starts
+        key(start): Column(f"{start:%H:%M}" if by_hour else f"{start.day} {start:%b}", Counter()) for start in starts
     }
     for hour, source, count in counts_since(home, starts[0].timestamp()):
         if column := columns.get(key(datetime.fromtimestamp(hour * 3600))):

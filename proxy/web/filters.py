@@ -91,9 +91,7 @@ def add_list() -> Response:
 
 @pages.post("/lists/remove")
 def remove_list() -> Response:
-    _use_lists(
-        [each for each in load_settings(state().home).lists if list_name(each) != request.form["name"]]
-    )
+    _use_lists([each for each in load_settings(state().home).lists if list_name(each) != request.form["name"]])
     return done("The list is no longer used.")
 
 
@@ -109,9 +107,7 @@ def tunnels() -> str:
     return render_template(
         "tunnels.html",
         yours=proxy.settings.tunnel,
-        temporary=part_of(
-            sorted(proxy.tunnels.hosts(), key=lambda tunnel: -tunnel.until), lambda each: each.host
-        ),
+        temporary=part_of(sorted(proxy.tunnels.hosts(), key=lambda tunnel: -tunnel.until), lambda each: each.host),
         untrusted=sorted(proxy.tunnels.untrusted_addresses()),
         built_in=sorted(BUILT_IN),
     )

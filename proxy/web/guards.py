@@ -84,9 +84,7 @@ def is_signed_in() -> bool:
 def sign_in(response: Response) -> Response:
     name, value, path = _cookie()
     # Lax, because the bar's links start in a frame on another site.
-    response.set_cookie(
-        name, value, COOKIE_SECONDS, path=path, secure=is_internal(), httponly=True, samesite="Lax"
-    )
+    response.set_cookie(name, value, COOKIE_SECONDS, path=path, secure=is_internal(), httponly=True, samesite="Lax")
     return response
 
 

@@ -28,9 +28,7 @@ def show() -> str:
         days=days,
         spans=SPANS,
         chart=blocks_chart(proxy.home, days, datetime.now()),
-        warnings=[
-            (when, text) for when, text in list(proxy.warnings)[::-1] if when > time.time() - WARNING_SECONDS
-        ],
+        warnings=[(when, text) for when, text in list(proxy.warnings)[::-1] if when > time.time() - WARNING_SECONDS],
         untrusted=sorted(proxy.tunnels.untrusted_addresses()),
         recent_pages=proxy.served.recent(6),
         learned_sites=len(proxy.judge.model.sites()),

@@ -35,9 +35,7 @@ def feedback() -> Response:
 
 @pages.get("/marks")
 def marked() -> str:
-    return render_template(
-        "marks.html", marks=part_of(marks.marks(state().home), lambda each: each.url + each.title)
-    )
+    return render_template("marks.html", marks=part_of(marks.marks(state().home), lambda each: each.url + each.title))
 
 
 @pages.post("/marks/remove")

@@ -23,9 +23,7 @@ def _passes(forest: Forest, address: str, node: Node) -> bool:
 
 def evidence(home: Home, site: str, forest: Forest, node: Node) -> list[Label]:
     """Some of each kind, so that the rarer one shows too: corrections first, and then the newest."""
-    labels = [
-        label for label in labels_on_site(home, site, MAX_LABELS_READ) if _passes(forest, label.url, node)
-    ]
+    labels = [label for label in labels_on_site(home, site, MAX_LABELS_READ) if _passes(forest, label.url, node)]
     labels.sort(key=lambda label: (label.source != "user", -label.time))
     ads, others = ([label for label in labels if label.label == kind] for kind in ("ad", "ok"))
     ads = ads[: max(MAX_LABELS_SHOWN // 2, MAX_LABELS_SHOWN - len(others))]

@@ -80,9 +80,7 @@ def _draw(site: str, forest: Forest, is_shared: bool) -> str:
         "tree.html",
         site=site,
         is_shared=is_shared,
-        top=_branch(
-            describe(trail).removeprefix("*.") if trail else "every link", node, steps, site, start=start
-        ),
+        top=_branch(describe(trail).removeprefix("*.") if trail else "every link", node, steps, site, start=start),
         start=start,
         above=[(_name(each), steps[: n + 1]) for n, each in enumerate(trail[:-1]) if each.name != HOST_END],
         is_corrected=node.flags & CORRECTED,
@@ -95,9 +93,7 @@ def _draw(site: str, forest: Forest, is_shared: bool) -> str:
 def index() -> str:
     names = [name.split(" ", 1) for name in state().judge.model.sections]
     trees = [(name[1], name[0] == "shared") for name in names if name[0] in ("site", "shared") and name[-1]]
-    return render_template(
-        "trees.html", trees=part_of(sorted(trees, key=lambda tree: tree[1]), lambda tree: tree[0])
-    )
+    return render_template("trees.html", trees=part_of(sorted(trees, key=lambda tree: tree[1]), lambda tree: tree[0]))
 
 
 @pages.get("/trees/<site>")

@@ -12,9 +12,7 @@ def visit(tab, web, url):
     web.requests.clear()
     tab.goto(url)
     tab.wait_for_timeout(100)  # for ads that scripts add
-    shown = {
-        link for frame in tab.frames if frame.url.startswith("https") for link in frame.evaluate(SHOWN_LINKS)
-    }
+    shown = {link for frame in tab.frames if frame.url.startswith("https") for link in frame.evaluate(SHOWN_LINKS)}
     return shown | {request.url for request in web.requests if "favicon" not in request.url}
 
 
@@ -26,20 +24,14 @@ def test_unseen_pages_lose_their_ads_and_nothing_else(install, web, tmp_path):
         install.run("train", *(site.url for site in world.sites))
         crawled = {request.url for request in web.requests}
         world.next_day()
-        unseen = [
-            url for site in world.sites for url in [url for url in site.pages if url not in crawled][:3]
-        ]
+        unseen = [url for site in world.sites for url in [url for url in site.pages if url not in crawled][:3]]
         first_ad = world.ads_on(unseen[0])[0]
-        eventually(
-            lambda: proxy.get(first_ad.url, subrequest("image", unseen[0])).status_code == 403, seconds=3
-        )
+        eventually(lambda: proxy.get(first_ad.url, subrequest("image", unseen[0])).status_code == 403, seconds=3)
 
         filtered = browser.new_context().new_page()
         after = {url: visit(filtered, web, url) for url in unseen}
         install.run("pause")
-        eventually(
-            lambda: proxy.get(first_ad.url, subrequest("image", unseen[0])).status_code != 403, seconds=3
-        )
+        eventually(lambda: proxy.get(first_ad.url, subrequest("image", unseen[0])).status_code != 403, seconds=3)
         unfiltered = browser.new_context().new_page()
         before = {url: visit(unfiltered, web, url) for url in unseen}
 

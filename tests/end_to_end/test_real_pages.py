@@ -13,9 +13,7 @@ WELL_KNOWN = re.compile(
     rb"<script[^>]* src=[\"']?(?:https?:)?//[\w.-]*"
     rb"(?:googlesyndication\.com|doubleclick\.net|amazon-adsystem\.com|outbrain\.com|taboola\.com|adnxs\.com)"
 )
-NOT_MARKUP = re.compile(
-    rb"<!--.*?-->|(<script[^>]*>).*?</script|<textarea.*?</textarea|srcdoc=\"[^\"]*", re.DOTALL
-)
+NOT_MARKUP = re.compile(rb"<!--.*?-->|(<script[^>]*>).*?</script|<textarea.*?</textarea|srcdoc=\"[^\"]*", re.DOTALL)
 
 
 def through_the_proxy(install, web):

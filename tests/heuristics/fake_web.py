@@ -47,7 +47,5 @@ class FakeWeb:
     def label(self, *pages, rules=()):
         """Each URL's label, with the site's origin left off."""
         pages = [page(one) if isinstance(one, str) else one for one in pages]
-        self.labels = label_site(
-            pages, Prober(self.fetch, self.answers), self.obstacle, FilterLists([list(rules)])
-        )
+        self.labels = label_site(pages, Prober(self.fetch, self.answers), self.obstacle, FilterLists([list(rules)]))
         return {label.url.removeprefix(SITE): label.label for label in self.labels}

@@ -41,12 +41,7 @@ def test_options_and_exceptions():
 
 
 def test_rules_with_no_effect_are_counted():
-    assert (
-        count_skipped(
-            ["||a.example^", "##.ad", "a.example##+js(x)", "a.example#?#p", "||a.example^$nonsense"]
-        )
-        == 3
-    )
+    assert count_skipped(["||a.example^", "##.ad", "a.example##+js(x)", "a.example#?#p", "||a.example^$nonsense"]) == 3
 
 
 def test_a_missing_file_is_an_error_and_a_list_not_yet_downloaded_is_not(install):

@@ -22,9 +22,7 @@ def test_finds_what_a_browser_finds():
     ]
 
 
-@pytest.mark.parametrize(
-    ("header", "meta"), [("; charset=windows-1251", ""), ("", "<meta charset=windows-1251>")]
-)
+@pytest.mark.parametrize(("header", "meta"), [("; charset=windows-1251", ""), ("", "<meta charset=windows-1251>")])
 def test_reads_other_encodings(header, meta):
     body = f"{meta}<title>Новости</title>".encode("cp1251")
     response = Response("https://news.example/", 200, {"content-type": f"text/html{header}"}, body)

@@ -29,9 +29,7 @@ SHOP = "https://shop{n}.example/item/{n}"
 def labels_for(link, markup, destination, count=12, extra=""):
     """The labels that `count` links of one kind get, and the web that was asked."""
     urls = [link.format(n=n + 100, name=NAMES[n % 12]) for n in range(count)]
-    ends = [
-        destination.format(n=n + 100) if isinstance(destination, str) else destination for n in range(count)
-    ]
+    ends = [destination.format(n=n + 100) if isinstance(destination, str) else destination for n in range(count)]
     web = FakeWeb({url.replace("?", r"\?"): end for url, end in zip(urls, ends, strict=True)})
     found = web.label(STORIES + extra + "".join(markup.format(url=url, n=n) for n, url in enumerate(urls)))
     assert {found[f"/news/{n}"] for n in range(5)} == {"ok"}
@@ -193,9 +191,7 @@ def test_nothing_is_learned_about_a_shortener_even_from_a_paid_link(host):
 
 def test_a_wrapper_that_carries_both_keeps_its_editorial_links():
     paid = "/out?url=https://shop.example/"
-    labels, web = labels_for(
-        "/out?url=https://paper{n}.example/", PROSE, ARTICLE, extra=SPONSORED.format(url=paid)
-    )
+    labels, web = labels_for("/out?url=https://paper{n}.example/", PROSE, ARTICLE, extra=SPONSORED.format(url=paid))
     assert labels == {"ok"}
     assert [label.label for label in web.labels if label.url.endswith(paid)] == ["ad"]
 

@@ -46,9 +46,7 @@ def test_label(html, url, label):
 
 
 def test_an_ad_servers_scripts_are_ads_but_not_its_libraries():
-    scripts = (
-        '<script src="https://net.example/t.js"></script><script src="https://net.example/lib/x.js"></script>'
-    )
+    scripts = '<script src="https://net.example/t.js"></script><script src="https://net.example/lib/x.js"></script>'
     found = FakeWeb(CLICKS).label(banners("https://net.example/k/", "/art/") + scripts)
     assert (found["https://net.example/t.js"], found["https://net.example/lib/x.js"]) == ("ad", "ok")
 
@@ -59,19 +57,13 @@ def test_a_sponsors_own_site_is_no_ad_server():
 
 
 def test_lists_teach_both_ways():
-    html = (
-        '<script src="https://cdn.example/x/1.js"></script><script src="https://cdn.example/y/1.js"></script>'
-    )
+    html = '<script src="https://cdn.example/x/1.js"></script><script src="https://cdn.example/y/1.js"></script>'
     assert list(FakeWeb().label(html, rules=["||cdn.example/x/"]).values()) == ["ad", "ok"]
 
 
 def test_frames_are_judged_by_what_they_hold():
-    top = page(
-        "".join(f'<iframe src="https://net.example/{path}"></iframe>' for path in ("u/1", "u/2", "map/1"))
-    )
+    top = page("".join(f'<iframe src="https://net.example/{path}"></iframe>' for path in ("u/1", "u/2", "map/1")))
     top.frames["https://net.example/u/1"] = page(banners("/k/", "/art/", 1), "https://net.example/u/1")
-    top.frames["https://net.example/map/1"] = page(
-        "<p>" + "Words, and more. " * 40, "https://net.example/map/1"
-    )
+    top.frames["https://net.example/map/1"] = page("<p>" + "Words, and more. " * 40, "https://net.example/map/1")
     found = FakeWeb(CLICKS).label(top)
     assert [found[f"https://net.example/{path}"] for path in ("u/1", "u/2", "map/1")] == ["ad", "ad", "ok"]

@@ -17,9 +17,7 @@ NEWS = "https://news.example/"
 def labels(pattern, label, count=5, page=NEWS, type="link", source="redirect", **more):
     """`{}` in the pattern is a number. A pattern that starts with `/` is on the page's site."""
     urls = (pattern.format(number) for number in range(count))
-    return [
-        Label(page + url[1:] if url[0] == "/" else url, page, type, label, source, **more) for url in urls
-    ]
+    return [Label(page + url[1:] if url[0] == "/" else url, page, type, label, source, **more) for url in urls]
 
 
 def taught(*groups, starter=False):

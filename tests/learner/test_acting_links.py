@@ -34,9 +34,7 @@ def test_harmless(path):
 
 
 def test_the_words_of_an_opaque_link_count():
-    assert all(
-        acts("https://site.example/x/1", text) for text in ("Sign out", " Add to basket ", "Déconnexion")
-    )
+    assert all(acts("https://site.example/x/1", text) for text in ("Sign out", " Add to basket ", "Déconnexion"))
     assert not any(acts("https://site.example/x/1", text) for text in ("Why we sign out", "Shop now", "Vote"))
 
 

@@ -111,17 +111,13 @@ def test_a_crawl_applies_elsewhere_only_when_three_sites_agree():
 
 def test_a_sites_own_ads_are_not_seen_from_other_pages():
     model = taught(labels("/b/{}.png", "ad", type="image"), labels("/go/{}", "ad"))
-    assert not is_ad(model, f"{NEWS}b/new.png", OTHER, "image") and not is_ad(
-        model, f"{NEWS}b/new.png", "", "image"
-    )
+    assert not is_ad(model, f"{NEWS}b/new.png", OTHER, "image") and not is_ad(model, f"{NEWS}b/new.png", "", "image")
     assert is_ad(model, f"{NEWS}go/new", "", "document")
 
 
 def test_a_sites_own_evidence_outranks_the_shared():
     elsewhere = on_sites(4, "https://net.example/c/{}")
-    assert not is_ad(
-        taught(*elsewhere, labels("https://net.example/c/{}", "ok")), "https://net.example/c/new"
-    )
+    assert not is_ad(taught(*elsewhere, labels("https://net.example/c/{}", "ok")), "https://net.example/c/new")
     assert not is_ad(taught(*elsewhere), "/c/new", "https://net.example/")
 
 
@@ -167,9 +163,7 @@ def test_ads_on_a_platform_never_condemn_its_other_services():
 def test_what_a_domain_serves_does_not_condemn_links_to_it_nor_the_reverse():
     serves = taught(labels("https://s{}.net.example/x.js", "ad", type="script", source="import"))
     assert is_ad(serves, "https://new.net.example/y.js", type="script")
-    assert not is_ad(serves, "https://www.net.example/blog") and not is_ad(
-        serves, "https://s1.net.example/opt-out"
-    )
+    assert not is_ad(serves, "https://www.net.example/blog") and not is_ad(serves, "https://s1.net.example/opt-out")
     paid = taught(labels("https://shop.example/{}x/offer", "ad"))
     assert not is_ad(paid, "https://shop.example/pay.js", type="script")
 
@@ -190,8 +184,7 @@ def web(ad_domains, source, sites):
         for number in range(60)
         for pattern, label in [
             (f"https://lib{number}.example/js/app{{}}.js", "ok"),
-            *[(f"https://n{number}.example/adserver/zork?zoneid={{}}&bidder=1", "ad")]
-            * (number < ad_domains),
+            *[(f"https://n{number}.example/adserver/zork?zoneid={{}}&bidder=1", "ad")] * (number < ad_domains),
         ]
     ]
 
@@ -199,9 +192,7 @@ def web(ad_domains, source, sites):
 def test_the_shape_of_an_address_catches_ads_on_new_domains():
     new = "https://never.example/adserver/zork?zoneid=9&bidder=2"
     model = taught(*web(20, "list", sites=5))
-    assert (
-        is_ad(model, new, OTHER, "script") and "in the path" in explained(model, new, OTHER, "script").reason
-    )
+    assert is_ad(model, new, OTHER, "script") and "in the path" in explained(model, new, OTHER, "script").reason
     assert not is_ad(model, "https://never.example/js/player.js", OTHER, "script")
     assert not is_ad(taught(*web(20, "list", sites=2)), new, OTHER, "script")
     assert is_ad(taught(*web(20, "import", sites=1)), new, OTHER, "script")
@@ -215,9 +206,7 @@ def test_rates_are_fitted_to_where_the_data_mutates():
     ]
     (examples,) = examples_by_site((label for group in groups for label in group), time.time()).values()
     table = fit_rates([grow(each, in_full=True) for each in by_domain(examples).values()])
-    at_the_top = (
-        table[Role.LOADED, Level.DOMAIN, False].forward + table[Role.LOADED, Level.HOST, True].forward
-    )
+    at_the_top = table[Role.LOADED, Level.DOMAIN, False].forward + table[Role.LOADED, Level.HOST, True].forward
     assert at_the_top == pytest.approx(0.1, abs=0.03)
     assert table[Role.LOADED, Level.URL, True].forward < DEFAULT_RATES[Role.LOADED, Level.URL, True].forward
 
@@ -282,16 +271,12 @@ def test_the_length_and_depth_of_a_url_are_limited():
     assert len(model.sections["site news.example"]) < 3000
 
 
-addresses = st.lists(
-    st.sampled_from(["/", "a", "b1", "7", "?", "&", "=", "#", "…", "%", ".", "//"]), max_size=8
-)
+addresses = st.lists(st.sampled_from(["/", "a", "b1", "7", "?", "&", "=", "#", "…", "%", ".", "//"]), max_size=8)
 
 
 @given(st.dictionaries(addresses.map(lambda parts: NEWS + "".join(parts)), st.booleans(), max_size=12))
 def test_every_correction_holds_whatever_the_other_labels(answers):
-    answers = {
-        parse_url(url).href.partition("#")[0].removesuffix("?"): answer for url, answer in answers.items()
-    }
+    answers = {parse_url(url).href.partition("#")[0].removesuffix("?"): answer for url, answer in answers.items()}
     model = taught(
         *(labels(url, "ad" if answer else "ok", 1, source="user") for url, answer in answers.items()),
         labels("/a/{}", "ad"),

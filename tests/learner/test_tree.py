@@ -57,9 +57,7 @@ def test_precomputed_posteriors_match_enumeration_with_rates_by_depth(by_depth, 
     vertices = batch(rates_of, seen)
     pass_down(vertices[()], 0.0)
     for path, vertex in vertices.items():
-        assert vertex.posterior == pytest.approx(
-            enumerated(rates_of, by_depth[0].forward, seen, path)[1], abs=1e-9
-        )
+        assert vertex.posterior == pytest.approx(enumerated(rates_of, by_depth[0].forward, seen, path)[1], abs=1e-9)
 
 
 @given(rates, st.lists(st.tuples(paths, evidence), max_size=30))
@@ -83,6 +81,4 @@ def test_many_labels_do_not_underflow():
         tree.observe(["ads", str(number)], CERTAIN)
         tree.observe(["news", str(number)], -CERTAIN)
     assert math.exp(tree.log_evidence()) < 1e-200
-    assert (tree.probability(["ads", "new"]), tree.probability(["news", "new"])) == pytest.approx(
-        (0.95, 0.05)
-    )
+    assert (tree.probability(["ads", "new"]), tree.probability(["news", "new"])) == pytest.approx((0.95, 0.05))

@@ -20,16 +20,11 @@ def test_an_ad_request_is_refused_and_its_host_is_never_dialled(serve, scheme, d
 
 def test_the_host_header_has_no_say(serve):
     proxy = serve(Reply("ad"), "ads.example")
-    assert (
-        proxy.get("http://ads.example/a", subrequest("script") | {"Host": "news.example"}).status_code == 403
-    )
+    assert proxy.get("http://ads.example/a", subrequest("script") | {"Host": "news.example"}).status_code == 403
 
 
 def test_a_list_s_exception_gets_through(serve):
-    assert (
-        serve(Reply("ok"), "ads.example").get("https://ads.example/needed.js", subrequest("script")).text
-        == "ok"
-    )
+    assert serve(Reply("ok"), "ads.example").get("https://ads.example/needed.js", subrequest("script")).text == "ok"
 
 
 def test_a_large_upload_to_an_ad_host_is_cut_off(serve):
@@ -48,15 +43,10 @@ def test_a_navigation_gets_the_reason_and_a_way_on(install, web):
         assert "Your rule: block ads.example" in notice.text
         assert "<b>" not in notice.text
         assert "frame-ancestors 'none'" in notice.headers["content-security-policy"]
-        assert (
-            proxy.get("https://ads.example/go?adprune-continue=00", follow_redirects=True).status_code == 403
-        )
+        assert proxy.get("https://ads.example/go?adprune-continue=00", follow_redirects=True).status_code == 403
         onward = html.unescape(re.search(r'href="([^"]+)"', notice.text)[1])
         assert proxy.get(onward, follow_redirects=True).text == "<p>Offer /go?to=%27%22%3E%3Cb%3E"
-        assert (
-            proxy.get("https://ads.example/a.js", subrequest("script", "https://ads.example/")).status_code
-            == 200
-        )
+        assert proxy.get("https://ads.example/a.js", subrequest("script", "https://ads.example/")).status_code == 200
         assert proxy.get("https://ads.example/a.js", subrequest("script")).status_code == 403
 
 
@@ -64,9 +54,7 @@ def test_rules_and_the_pause_take_effect_in_a_running_proxy(install, web, proxy)
     web.hosts["ads.example"] = lambda request: Reply("ad")
 
     def becomes(status):
-        eventually(
-            lambda: proxy.get("https://ads.example/a/b.js", subrequest("script")).status_code == status, 2
-        )
+        eventually(lambda: proxy.get("https://ads.example/a/b.js", subrequest("script")).status_code == status, 2)
 
     for command, status in [
         (["block", "ads.example"], 403),
@@ -88,10 +76,7 @@ def test_an_ad_frame_works_inside_on_a_site_that_is_allowed(install, web):
     install.run("allow", "news.example")
     with RunningProxy(install) as proxy:
         assert proxy.get("https://ads.example/frame", NAVIGATION | subrequest("iframe")).status_code == 200
-        assert (
-            proxy.get("https://ads.example/a.png", subrequest("image", "https://ads.example/")).status_code
-            == 200
-        )
+        assert proxy.get("https://ads.example/a.png", subrequest("image", "https://ads.example/")).status_code == 200
 
 
 def test_a_page_that_sends_no_referrer_is_still_known(install, web, tmp_path):

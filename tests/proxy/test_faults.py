@@ -18,9 +18,7 @@ URL = "https://news.example/"
 
 def teach(install, folder):
     labels = [Label(f"{URL}{folder}/{n}", URL, "image", "ad", "redirect") for n in range(8)]
-    add_labels(
-        install.home, labels + [Label(f"{URL}world/{n}", URL, "image", "ok", "redirect") for n in range(40)]
-    )
+    add_labels(install.home, labels + [Label(f"{URL}world/{n}", URL, "image", "ok", "redirect") for n in range(40)])
     retrain(install.home, install.settings)
 
 

@@ -30,9 +30,7 @@ def check_password_and_privacy(install, web):
             assert proxy.get("http://news.example/", **as_guest(proxy, password)).status_code == 407
         assert web.requests == []
         for scheme in ("http", "https"):
-            assert (
-                proxy.get(f"{scheme}://news.example/", **as_guest(proxy)).text == "<title>T</title><p>Story"
-            )
+            assert proxy.get(f"{scheme}://news.example/", **as_guest(proxy)).text == "<title>T</title><p>Story"
         assert not any("Proxy-Authorization" in request.headers for request in web.requests)
         assert proxy.get("http://adprune.internal/", **as_guest(proxy)).status_code == 200
         for path in ("dashboard", "history", "bar/frame"):

@@ -90,14 +90,9 @@ def test_a_page_that_redraws_itself_is_interactive_and_its_ad_stays_out_of_sight
 @pytest.mark.parametrize("scheme", ["https", "http"])
 def test_a_script_gets_the_original_bytes_even_of_the_open_page(show, scheme):
     page = b"<!doctype html><body><img src=//ads.example/a.png>"
-    tab = show(
-        Reply(page, headers={"Cache-Control": "max-age=600", "ETag": '"1"'}), f"{scheme}://news.example/"
-    )
+    tab = show(Reply(page, headers={"Cache-Control": "max-age=600", "ETag": '"1"'}), f"{scheme}://news.example/")
     integrity = "sha256-" + base64.b64encode(hashlib.sha256(page).digest()).decode()
-    assert (
-        tab.evaluate("integrity => fetch('/', {integrity}).then(got => got.text())", integrity)
-        == page.decode()
-    )
+    assert tab.evaluate("integrity => fetch('/', {integrity}).then(got => got.text())", integrity) == page.decode()
 
 
 @pytest.mark.parametrize(
@@ -113,11 +108,7 @@ def test_a_script_gets_the_original_bytes_even_of_the_open_page(show, scheme):
 )
 def test_the_same_text_is_on_screen_in_any_encoding(show, charset, text, in_header):
     page = f"<!doctype html>{'' if in_header else f'<meta charset={charset}>'}<p>{text}<script src=//ads.example/a></script>"
-    tab = show(
-        Reply(
-            page.encode(charset), content_type=f"text/html; charset={charset}" if in_header else "text/html"
-        )
-    )
+    tab = show(Reply(page.encode(charset), content_type=f"text/html; charset={charset}" if in_header else "text/html"))
     assert visible_text(tab) == [text]
 
 
@@ -131,11 +122,7 @@ def test_the_rendering_mode_is_the_page_s_own(show, page, mode):
 
 
 def test_a_meta_refresh_still_leads_on(show):
-    tab = show(
-        lambda request: Reply(
-            "<meta http-equiv=refresh content='0;url=/b'>" if request.path == "/" else "<p>b"
-        )
-    )
+    tab = show(lambda request: Reply("<meta http-equiv=refresh content='0;url=/b'>" if request.path == "/" else "<p>b"))
     tab.wait_for_url(URL + "b")
     assert visible_text(tab) == ["b"]
 

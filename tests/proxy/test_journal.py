@@ -13,9 +13,7 @@ def page(name, extra=""):
 
 
 def everything_stored(install):
-    return b"".join(path.read_bytes() for path in install.home.data.rglob("*") if path.is_file()).decode(
-        "latin-1"
-    )
+    return b"".join(path.read_bytes() for path in install.home.data.rglob("*") if path.is_file()).decode("latin-1")
 
 
 def test_only_what_the_privacy_rules_allow_is_stored(install, web):

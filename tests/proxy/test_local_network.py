@@ -64,9 +64,7 @@ def resolving(tmp_path_factory):
         router.seen = []
         threading.Thread(target=router.serve_forever, daemon=True).start()
         install = Install(folder / "home", unused, upstream_proxy=None, bar=False)
-        with RunningProxy(
-            install, [sys.executable, "-P", Path(__file__).with_name("with_fake_names.py")]
-        ) as proxy:
+        with RunningProxy(install, [sys.executable, "-P", Path(__file__).with_name("with_fake_names.py")]) as proxy:
             yield proxy, router
         router.shutdown()
 
@@ -110,9 +108,7 @@ def test_the_proxy_does_not_connect_to_itself(resolving):
 
 def test_in_chromium_a_hidden_frame_is_refused_and_a_tab_is_not(install, web, proxy, tmp_path):
     """Over plain HTTP the two send the same headers."""
-    web.hosts["router.lan"] = lambda request: Reply(
-        "<h1>Router</h1><img src=/logo referrerpolicy=no-referrer>"
-    )
+    web.hosts["router.lan"] = lambda request: Reply("<h1>Router</h1><img src=/logo referrerpolicy=no-referrer>")
     web.hosts["news.example"] = lambda request: Reply(
         "<meta name=referrer content=no-referrer><iframe src=http://router.lan/reset></iframe>"
         "<img src=http://router.lan/reboot><script>fetch('http://router.lan/x',{method:'POST',mode:'no-cors'})</script>"

@@ -41,9 +41,7 @@ CODINGS = {
 @pytest.mark.parametrize("coding", CODINGS)
 def test_a_page_loses_its_ad_in_every_coding(serve, coding, http2):
     packed = CODINGS[coding](PAGE)
-    proxy = serve(
-        lambda request: Reply(in_pieces(packed) if http2 else packed, headers={"Content-Encoding": coding})
-    )
+    proxy = serve(lambda request: Reply(in_pieces(packed) if http2 else packed, headers={"Content-Encoding": coding}))
     response = proxy.get(URL, http2=http2)
     assert response.http_version == ("HTTP/2" if http2 else "HTTP/1.1")
     assert response.content == STORY
@@ -57,9 +55,7 @@ def test_plain_http_is_filtered_too(serve):
 @pytest.mark.parametrize("coding", ["gzip, br", "compress", "dcb"])
 def test_a_stacked_or_unknown_coding_is_passed_on(serve, coding):
     with (
-        serve(Reply(PAGE, headers={"Content-Encoding": coding}))
-        .client()
-        .stream("GET", URL, headers=NAVIGATION) as got
+        serve(Reply(PAGE, headers={"Content-Encoding": coding})).client().stream("GET", URL, headers=NAVIGATION) as got
     ):
         assert (got.headers["content-encoding"], b"".join(got.iter_raw())) == (coding, PAGE)
 
@@ -74,9 +70,7 @@ def cut_off():
     "reply",
     [
         *(
-            lambda request, coding=coding: Reply(
-                CODINGS[coding](PAGE)[:-12], headers={"Content-Encoding": coding}
-            )
+            lambda request, coding=coding: Reply(CODINGS[coding](PAGE)[:-12], headers={"Content-Encoding": coding})
             for coding in ("gzip", "br", "zstd")
         ),
         lambda request: Reply(PAGE, headers={"Content-Encoding": "gzip"}),
@@ -133,9 +127,7 @@ def test_the_first_message_of_an_endless_response_arrives_at_once(serve, content
 def test_the_cache_follows_the_verdicts(install, web):
     page = "<body><img src=//pictures.example/a.png>"
     web.hosts["news.example"] = lambda request: (
-        Reply(status=304)
-        if request.headers["If-None-Match"] == '"v1"'
-        else Reply(page, headers={"ETag": '"v1"'})
+        Reply(status=304) if request.headers["If-None-Match"] == '"v1"' else Reply(page, headers={"ETag": '"v1"'})
     )
     install.configure(bar=False)
     with RunningProxy(install) as proxy:

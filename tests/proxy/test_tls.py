@@ -33,9 +33,7 @@ def is_signed_by(context, proxy, host):
         return False
 
 
-@pytest.mark.parametrize(
-    "host", ["news.example", "203.0.113.9", "xn--bcher-kva.example", "a" * 60 + ".b.example"]
-)
+@pytest.mark.parametrize("host", ["news.example", "203.0.113.9", "xn--bcher-kva.example", "a" * 60 + ".b.example"])
 def test_every_certificate_chains_to_this_install_s_own_ca(serve, host, tmp_path):
     proxy = serve(Reply("ok"))
     assert is_signed_by(trusting(proxy.ca_file), proxy, host)
@@ -79,14 +77,8 @@ def test_sensitive_sites_and_the_user_s_own_are_not_decrypted(install, web):
 @pytest.mark.parametrize(
     ("host", "is_sensitive"),
     [
-        *[
-            (host, True)
-            for host in ("mail.google.com", "www.gov.uk", "tax.gouv.fr", "firstbank.com", "PayPal.com.")
-        ],
-        *[
-            (host, False)
-            for host in ("www.google.com", "bankrate.com", "dailymail.co.uk", "gov.example", "mail.com")
-        ],
+        *[(host, True) for host in ("mail.google.com", "www.gov.uk", "tax.gouv.fr", "firstbank.com", "PayPal.com.")],
+        *[(host, False) for host in ("www.google.com", "bankrate.com", "dailymail.co.uk", "gov.example", "mail.com")],
     ],
 )
 def test_which_sites_are_sensitive(host, is_sensitive):

@@ -65,9 +65,7 @@ def test_a_slow_reader_holds_the_origin_back(serve, http2):
             sent.append(1)
             yield BLOCK
 
-    proxy = serve(
-        lambda request: Reply(gigabyte(), content_type="video/mp4") if request.path == "/" else Reply("ok")
-    )
+    proxy = serve(lambda request: Reply(gigabyte(), content_type="video/mp4") if request.path == "/" else Reply("ok"))
     client = proxy.client(http2=http2)
     with client.stream("GET", URL) as response:
         chunks = response.iter_raw()

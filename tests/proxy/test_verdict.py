@@ -18,9 +18,7 @@ def test_precedence_and_reasons(install, tmp_path):
     labels += [Label(f"{PAGE}world/{n}", PAGE, "link", "ok", "redirect") for n in range(40)]
     add_labels(install.home, labels)
     retrain(install.home, install.settings)
-    (tmp_path / "list.txt").write_text(
-        "/world/listed\n@@/adx/excused\n@@/ruled-out\n@@||free.example^$document"
-    )
+    (tmp_path / "list.txt").write_text("/world/listed\n@@/adx/excused\n@@/ruled-out\n@@||free.example^$document")
     install.configure(lists=[str(tmp_path / "list.txt")], starter=True)
     install.run("allow", f"{PAGE}world/listed-but-allowed")
     install.run("block", f"{PAGE}ruled-out")
@@ -37,9 +35,7 @@ def test_precedence_and_reasons(install, tmp_path):
     questions = tmp_path / "questions.jsonl.gz"
     lines = [json.dumps({"URL": url, "page": page, "extra": 1}) for url, page, *_ in cases]
     questions.write_bytes(gzip.compress(("\ufeff" + "\r\n\r\n".join(lines)).encode()))
-    for answer, (url, _, is_ad, source, reason) in zip(
-        install.json("check", "--file", questions), cases, strict=True
-    ):
+    for answer, (url, _, is_ad, source, reason) in zip(install.json("check", "--file", questions), cases, strict=True):
         assert (answer["url"], answer["ad"], answer["source"]) == (url, is_ad, source)
         assert reason in answer["reason"]
         assert (answer["probability"] > 0.5) is is_ad

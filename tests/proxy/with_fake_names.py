@@ -7,6 +7,4 @@ from storage.settings import load_settings
 
 if __name__ == "__main__":
     state = ProxyState(Home.find(), load_settings(Home.find()))
-    serve(
-        state, lambda: print(f"Listening on 127.0.0.1:{state.port}.", flush=True), lambda host: ["127.0.0.1"]
-    )
+    serve(state, lambda: print(f"Listening on 127.0.0.1:{state.port}.", flush=True), lambda host: ["127.0.0.1"])

@@ -81,9 +81,7 @@ def test_a_home_of_samples_works(install, model_format):
 
 
 @every_store
-@pytest.mark.parametrize(
-    "damage", [lambda data: b"noise" * 999, lambda data: data[:200] + b"\xff" * (len(data) - 200)]
-)
+@pytest.mark.parametrize("damage", [lambda data: b"noise" * 999, lambda data: data[:200] + b"\xff" * (len(data) - 200)])
 def test_a_damaged_store_is_set_aside_and_an_empty_one_follows(tmp_path, store, damage):
     home = Home.at(tmp_path)
     path = unpack(home, store.name, 1)

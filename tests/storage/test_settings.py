@@ -12,9 +12,7 @@ def test_there_need_be_no_file(tmp_path):
 
 
 def test_a_file_as_windows_saves_it(tmp_path):
-    (tmp_path / "config.toml").write_bytes(
-        b'\xef\xbb\xbfport = 9\r\nlists = ["a.txt"]\r\n[crawl]\r\ndelay = 2\r\n'
-    )
+    (tmp_path / "config.toml").write_bytes(b'\xef\xbb\xbfport = 9\r\nlists = ["a.txt"]\r\n[crawl]\r\ndelay = 2\r\n')
     settings = load_settings(Home.at(tmp_path))
     assert (settings.port, settings.lists, settings.crawl.delay) == (9, (str(tmp_path / "a.txt"),), 2)
 

@@ -32,19 +32,13 @@ class Paper:
     def __call__(self, request):
         if request.url != FRONT:
             return Reply("<title>A story</title><p>Words.", 404 if request.path == "/robots.txt" else 200)
-        boxes = [
-            [f'<li><a href="{url}">Story number {url[-6:]}</a>' for url in self.stories(s)] for s in SECTIONS
-        ]
+        boxes = [[f'<li><a href="{url}">Story number {url[-6:]}</a>' for url in self.stories(s)] for s in SECTIONS]
         if not self.opaque:
             boxes = [sorted((item for box in boxes for item in box), key=lambda item: item[-8:])]
-        return Reply(
-            "<title>Paper</title><table><tr>" + "".join(f"<td><ul>{''.join(b)}</ul></td>" for b in boxes)
-        )
+        return Reply("<title>Paper</title><table><tr>" + "".join(f"<td><ul>{''.join(b)}</ul></td>" for b in boxes))
 
 
-@pytest.mark.parametrize(
-    ("opaque", "reason"), [(False, "paper.example/science"), (True, "this part of the page")]
-)
+@pytest.mark.parametrize(("opaque", "reason"), [(False, "paper.example/science"), (True, "this part of the page")])
 def test_after_days_of_reading_one_section_its_new_stories_lead(install, web, opaque, reason):
     paper = web.hosts["paper.example"] = Paper(opaque)
     install.configure(sites=[FRONT], crawl={"delay": 0, "pages": 2})

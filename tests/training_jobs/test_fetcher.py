@@ -154,17 +154,13 @@ def resolver(monkeypatch):
 def test_the_address_is_checked_and_pinned_at_every_request(install, resolver, scheme):
     resolver.answers += ["11.22.33.44", "10.0.0.7"]
     with fetcher_of(install, upstream_proxy=None) as fetcher:
-        reasons = [
-            refusal(lambda url: fetcher.download(url, 1, 1), f"{scheme}://other.example/") for _ in "12"
-        ]
+        reasons = [refusal(lambda url: fetcher.download(url, 1, 1), f"{scheme}://other.example/") for _ in "12"]
     assert reasons == ["could not connect", PRIVATE]
     assert resolver.dialled == ["11.22.33.44"]
 
 
 @pytest.mark.parametrize("name", ["other.example", "wrong.example"])
-def test_a_pinned_connection_checks_the_certificate_against_the_name(
-    install, web, resolver, monkeypatch, name
-):
+def test_a_pinned_connection_checks_the_certificate_against_the_name(install, web, resolver, monkeypatch, name):
     def answer():
         with suppress(OSError), web.tls_for(name).wrap_socket(server.accept()[0], server_side=True) as client:
             client.sendall(b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n" + client.recv(9999))
@@ -223,9 +219,7 @@ def test_size_is_limited(install, web, kind, status):
         response = fetcher.get(f"{NEWS}/big")
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-    assert (len(response.body), response.complete) == (
-        (MAX_PAGE_BYTES, False) if status == 200 else (0, True)
-    )
+    assert (len(response.body), response.complete) == ((MAX_PAGE_BYTES, False) if status == 200 else (0, True))
     assert peak < 5 * MAX_PAGE_BYTES
 
 

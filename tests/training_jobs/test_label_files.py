@@ -71,9 +71,7 @@ def test_an_import_is_learned_at_once_and_a_failed_one_changes_nothing(install):
 def test_export_round_trips_and_page_text_is_no_formula(install, name):
     reasons = ['=HYPERLINK("x")', "'=1", "-1", 'é, "<b>"\nnext']
     given = [label for reason in reasons for label in labels(f"/{len(reason)}?a=1,2", "ad", 1, reason=reason)]
-    add_labels(
-        install.home, [*given, *labels("/a", "ok", 1, source="user", strength=0.25), AD._replace(page="")]
-    )
+    add_labels(install.home, [*given, *labels("/a", "ok", 1, source="user", strength=0.25), AD._replace(page="")])
     path = install.home.data / name
     assert write_label_file(path, install.home) == 6
     assert list(read_label_file(path, install.home, install.settings)) == list(read_labels(install.home))

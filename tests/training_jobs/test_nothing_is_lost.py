@@ -60,9 +60,7 @@ def test_a_full_disk_changes_nothing(trained, room):
     assert blocks(trained) and len(list(read_labels(trained.home))) == 200 and not set_aside(trained)
 
 
-@pytest.mark.parametrize(
-    "damage", [lambda data: b"", lambda data: data[:-9], lambda data: data.replace(b"go", b"no")]
-)
+@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:-9], lambda data: data.replace(b"go", b"no")])
 def test_a_damaged_model_is_set_aside_and_the_last_good_one_is_used(trained, damage):
     current = trained.home.data / "models" / "current.model"
     current.write_bytes(damaged := damage(current.read_bytes()))

@@ -33,9 +33,7 @@ def test_a_crawl_that_would_remove_most_links_is_held_back_for_that_site_alone(i
 
 
 def test_a_first_crawl_that_is_mostly_ads_is_held_back_but_an_import_of_ads_is_not(install):
-    assert (
-        "100% of the site's 40 links" in teach(install, labels("/a/{}", "ad", 40)).held_back["news.example"]
-    )
+    assert "100% of the site's 40 links" in teach(install, labels("/a/{}", "ad", 40)).held_back["news.example"]
     assert not is_ad(published(install), "/a/1")
     report = teach(install, labels("/a/{}", "ad", 40, page="https://other.example/", source="import"))
     assert "other.example" not in report.held_back
@@ -43,9 +41,7 @@ def test_a_first_crawl_that_is_mostly_ads_is_held_back_but_an_import_of_ads_is_n
 
 def test_ads_that_differ_on_every_page_are_not_mistaken_for_most_links(install):
     pages = [labels(f"/go/{page}-{{}}", "ad", page=f"{NEWS}?p={page}") for page in range(12)]
-    ads = [
-        label._replace(url=NEWS + "go/" + label.url.rpartition("/")[2]) for page in pages for label in page
-    ]
+    ads = [label._replace(url=NEWS + "go/" + label.url.rpartition("/")[2]) for page in pages for label in page]
     assert not teach(install, ads + labels("/story/{}", "ok", 25)).held_back
 
 
@@ -77,9 +73,7 @@ def test_versions_changes_trees_rollback_and_forgetting(install):
     stamp = model_stamp(install.home)
     assert teach(install, []).version == 1 and model_stamp(install.home) == stamp
     teach(install, labels("/buy/{}", "ad"))
-    assert install.json("model", "changes") == [
-        {"site": "news.example", "subtree": "news.example/buy", "is_ad": True}
-    ]
+    assert install.json("model", "changes") == [{"site": "news.example", "subtree": "news.example/buy", "is_ad": True}]
     drawing = install.run("model", "tree", "www.news.example").stdout.splitlines()
     assert [line.split()[1] for line in drawing if line.endswith("  ad")] == ["/go", "/buy"]
 
@@ -101,11 +95,7 @@ def test_versions_changes_trees_rollback_and_forgetting(install):
 
 def test_runs_at_once_take_turns_and_old_versions_go(install):
     with ThreadPoolExecutor(4) as pool:
-        list(
-            pool.map(
-                lambda n: teach(install, labels("/go/{}", "ad", page=f"https://s{n}.example/")), range(8)
-            )
-        )
+        list(pool.map(lambda n: teach(install, labels("/go/{}", "ad", page=f"https://s{n}.example/")), range(8)))
     assert len(published(install).sites()) == 8
     for _ in range(MAX_VERSIONS):
         roll_back(install.home, list_versions(install.home)[0].number)
@@ -117,9 +107,7 @@ def test_evaluate_scores_held_out_pages_and_sites(install):
         for page in range(2):
             here = {"page": f"https://site{site}.example/", "source": "import"}
             found = labels(f"https://net.example/c/{page}-{{}}", "ad", **here)
-            found += labels(f"/own/{page}-{{}}", "ad", **here) + labels(
-                f"/story/{page}-{{}}", "ok", 10, **here
-            )
+            found += labels(f"/own/{page}-{{}}", "ad", **here) + labels(f"/story/{page}-{{}}", "ok", 10, **here)
             add_labels(install.home, [label._replace(page=f"{label.page}{page}") for label in found])
     for hold_out, recall in (("pages", 1), ("sites", 0.5)):
         ours = install.json("evaluate", "--hold-out", hold_out)[0]

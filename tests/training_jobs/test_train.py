@@ -165,9 +165,7 @@ def test_nightly_fails_only_when_nothing_could_be_done(install):
 
 def test_reports_are_bounded(install):
     for number in range(MAX_REPORTS + 2):
-        save_report(
-            install.home, Report("train", number, failures={str(n): "" for n in range(2 * MAX_ENTRIES)})
-        )
+        save_report(install.home, Report("train", number, failures={str(n): "" for n in range(2 * MAX_ENTRIES)}))
     reports = recent_reports(install.home, 1000)
     assert (len(reports), reports[0].time, len(reports[0].failures)) == (
         MAX_REPORTS,

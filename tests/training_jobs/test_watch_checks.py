@@ -33,9 +33,7 @@ def check(install, web):
             routes = {"/page": Reply(reply) if isinstance(reply, str) else reply}
             routes |= {f"/k/{n}": redirect(f"https://shop{n}.example/") for n in (1, 2)}
             web.hosts["news.example"] = lambda request, routes=routes: routes.get(request.path, Reply("Text"))
-            outcomes += WatchChecker(Manners(install.home, install.settings), is_ad).check(
-                list_watches(install.home)
-            )
+            outcomes += WatchChecker(Manners(install.home, install.settings), is_ad).check(list_watches(install.home))
         return outcomes
 
     return check
@@ -111,9 +109,7 @@ def test_the_mock_sites_change_only_in_their_notices(install, web):
     for _ in range(2):
         WatchChecker(Manners(install.home, install.settings), no_ads).check(list_watches(install.home))
         world.next_day()
-    assert {change.url for change in recent_changes(install.home)} == {
-        site.url + "notices" for site in world.sites
-    }
+    assert {change.url for change in recent_changes(install.home)} == {site.url + "notices" for site in world.sites}
 
 
 def test_errors_and_recoveries_raise_no_alert(install, check):
@@ -157,10 +153,7 @@ def test_an_oversized_page_is_refused_not_half_watched(check, page):
 
 
 def test_plain_text_can_be_watched(check):
-    assert (
-        check(*(Reply(f"<b>a\nv{n}", content_type="text/plain") for n in (1, 2)))[1].text
-        == "  <b>a\n- v1\n+ v2"
-    )
+    assert check(*(Reply(f"<b>a\nv{n}", content_type="text/plain") for n in (1, 2)))[1].text == "  <b>a\n- v1\n+ v2"
 
 
 class MailServer:

@@ -29,14 +29,10 @@ LAB = "https://lab.example"
 
 
 def page(name, *anchors, text=""):
-    return Page(
-        f"{LAB}/{name}", name, "", text, [Link(f"{LAB}/{n}", words) for n, words in enumerate(anchors)]
-    )
+    return Page(f"{LAB}/{name}", name, "", text, [Link(f"{LAB}/{n}", words) for n, words in enumerate(anchors)])
 
 
-FRONT = page(
-    "front", "Cafeteria menu", "Parking", "Astronomy group", "Staff", "Publications", "Opening hours"
-)
+FRONT = page("front", "Cafeteria menu", "Parking", "Astronomy group", "Staff", "Publications", "Opening hours")
 DOORS = page("doors", "Red door", "Blue door", "Green door", "Black door")
 
 
@@ -107,9 +103,7 @@ def test_ignored_advice_loses_confidence(tmp_path, home):
         for _ in range(3):
             take_tour(home, "tax forms", DOORS, 3, advised=advised)
         retrain(home)
-        return {link.title: link.confidence for link in advice_for(home, "tax forms", DOORS).links}[
-            "Red door"
-        ]
+        return {link.title: link.confidence for link in advice_for(home, "tax forms", DOORS).links}["Red door"]
 
     assert confidence_after(home, [0]) < 0.7 * confidence_after(home.at(tmp_path / "other"), [])
 

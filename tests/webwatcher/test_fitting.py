@@ -36,6 +36,4 @@ def test_the_network_learns_what_a_line_cannot():
         return 4 * x[:, A] * x[:, B]
 
     weights = fit(list(clicks(fitting.MIN_NETWORK_CLICKS, truth)))
-    assert (
-        np.mean([weights.scores(click.features).argmax() == 0 for click in clicks(300, truth, seed=1)]) > 0.6
-    )
+    assert np.mean([weights.scores(click.features).argmax() == 0 for click in clicks(300, truth, seed=1)]) > 0.6

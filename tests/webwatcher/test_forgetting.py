@@ -19,9 +19,7 @@ from webwatcher.retraining import retrain
 from webwatcher.tours import end_tour, record_advice, start_tour
 
 CLINIC = "https://www.zqclinic.example"
-KEPT = Page(
-    "https://blog.example/", "Blog", links=[Link(f"{CLINIC}/a", "xjrash"), Link("https://b.example/", "B")]
-)
+KEPT = Page("https://blog.example/", "Blog", links=[Link(f"{CLINIC}/a", "xjrash"), Link("https://b.example/", "B")])
 
 
 def leave_traces(home):

@@ -57,9 +57,7 @@ def test_the_papers_example(home):
     matrix = dict.fromkeys(("Tom", "Dayne", "Thorsten", "Projects"), ("WWatcher", "LearnLab"))
     matrix |= {"Katharina": ("ILPNet",), "MLResour": ("WWatcher", "ILPNet")}
     url = "https://cmu.example/{}".format
-    add_crawled_pages(
-        home, [Page(url(name), links=[Link(url(to)) for to in row]) for name, row in matrix.items()]
-    )
+    add_crawled_pages(home, [Page(url(name), links=[Link(url(to)) for to in row]) for name, row in matrix.items()])
     with reading(home) as db:
         [found] = related_by_paper(db, [url("WWatcher")])
         assert related_by_paper(db, [url("Tom")]) == []

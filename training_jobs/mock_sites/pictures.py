@@ -47,9 +47,7 @@ def landscape(seed: str, hue: int) -> Reply:
     shapes = f'<circle {sun} r="75" opacity=".25"/><circle {sun} r="42"/>'
     for layer in range(4):
         level = 190 + layer * 58
-        ridge = "".join(
-            f"S{x - 70} {(y := level + dice.randint(-48, 36))} {x} {y}" for x in range(160, 801, 160)
-        )
+        ridge = "".join(f"S{x - 70} {(y := level + dice.randint(-48, 36))} {x} {y}" for x in range(160, 801, 160))
         shapes += f'<path d="M0 420V{level}{ridge}V420z" fill="hsl({hue},32%,{66 - layer * 14}%)"/>'
     return _svg(800, 420, f"hsl({hue},55%,76%)", f"hsl({dice.randint(15, 50)},90%,86%)", shapes)
 
@@ -57,9 +55,7 @@ def landscape(seed: str, hue: int) -> Reply:
 def banner(number: int, wide: bool) -> Reply:
     _, name, slogan, hue = advertiser(number)
     width, height = (728, 90) if wide else (300, 250)
-    (x1, y1), (x2, y2), (x3, y3) = (
-        ((125, 56), (395, 53), (640, 45)) if wide else ((150, 78), (150, 122), (150, 185))
-    )
+    (x1, y1), (x2, y2), (x3, y3) = ((125, 56), (395, 53), (640, 45)) if wide else ((150, 78), (150, 122), (150, 185))
     return _svg(
         width,
         height,

@@ -155,9 +155,7 @@ class MockSite:
             f'{said[4]} {said[5]} See also <a href="{neighbour.path}">{neighbour.title}</a>, or keep '
             f'<a href="/download/{number + 100}">a copy to print</a>.',
         )
-        return layout.ARTICLE.format(
-            **story._asdict(), paragraphs="\n".join(f"<p>{text}</p>" for text in paragraphs)
-        )
+        return layout.ARTICLE.format(**story._asdict(), paragraphs="\n".join(f"<p>{text}</p>" for text in paragraphs))
 
     def _notices(self) -> str:
         return (

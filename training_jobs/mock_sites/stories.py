@@ -119,8 +119,7 @@ TRAVEL = Beat(
         "Atlas, Snowdonia, the Picos, the Carpathians, the Vosges, Jotunheimen",
         "Islands": "the Azores, the Faroes, Orkney, Madeira, Lofoten, Corsica, Gotland, the Hebrides, "
         "Crete, Sardinia, Bornholm",
-        "Cities": "Porto, Trieste, Ghent, Tallinn, Ljubljana, Bergen, Bologna, Gdansk, Lyon, Seville, "
-        "Leipzig",
+        "Cities": "Porto, Trieste, Ghent, Tallinn, Ljubljana, Bergen, Bologna, Gdansk, Lyon, Seville, Leipzig",
     },
     (
         "Four unhurried days in {}",

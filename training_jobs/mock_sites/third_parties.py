@@ -47,9 +47,7 @@ def _frame(number: int) -> Reply:
 
 def _tag(number: int) -> Reply:
     markup = json.dumps(Scheme.banner(Scripted(), number)[0])
-    return Reply(
-        f"document.currentScript.insertAdjacentHTML('afterend', {markup})", content_type="text/javascript"
-    )
+    return Reply(f"document.currentScript.insertAdjacentHTML('afterend', {markup})", content_type="text/javascript")
 
 
 def _click(number: int) -> Reply:

@@ -169,9 +169,7 @@ def test_the_frame_waits_for_the_load_event_but_not_for_ever(stage, page):
     assert page.evaluate(f"{asked} >= {timing}('navigation')[0].loadEventEnd")
 
     released = threading.Event()
-    url = stage.site(
-        lambda request: Reply("<img src=/slow>" if request.path == "/" or released.wait(30) else "")
-    )
+    url = stage.site(lambda request: Reply("<img src=/slow>" if request.path == "/" or released.wait(30) else ""))
     page.goto(url, wait_until="domcontentloaded")
     bar_of(page)
     assert page.evaluate("document.readyState") == "interactive"

@@ -123,9 +123,7 @@ def test_search_for_me_shows_progress_stops_and_gives_paths(stage, page):
         if request.path == "/":
             return Reply(SHELF)
         if request.path == "/1":
-            return Reply(
-                '<title>Repairing a bicycle chain</title><p>Oil a bicycle chain. <a href="/0">Rye</a>'
-            )
+            return Reply('<title>Repairing a bicycle chain</title><p>Oil a bicycle chain. <a href="/0">Rye</a>')
         if request.path in ("/0", "/2"):
             released.wait(30)
         return Reply(status=404)

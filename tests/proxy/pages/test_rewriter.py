@@ -103,17 +103,14 @@ def test_markup_that_a_browser_does_not_act_on_stays(html):
 
 def test_an_ad_that_opens_the_body_leaves_its_element():
     assert (
-        rewrite("<title>t</title><img src=/ad/1><script>f()</script>")
-        == "<title>t</title><img ><script>f()</script>"
+        rewrite("<title>t</title><img src=/ad/1><script>f()</script>") == "<title>t</title><img ><script>f()</script>"
     )
 
 
 @pytest.mark.parametrize("charset", ["utf-8", "windows-1251", "gbk", "shift_jis"])
 def test_titles_and_links_are_read_in_the_page_s_encoding(charset):
     page = ServedPage(PAGE)
-    html = f"<meta charset={charset}><title>Мир &eacute;</title><p><a href=/мир>\n Мир <b>два</b></a>".encode(
-        charset
-    )
+    html = f"<meta charset={charset}><title>Мир &eacute;</title><p><a href=/мир>\n Мир <b>два</b></a>".encode(charset)
     assert rewrite(html, page=page) == html
     assert (page.title, page.links) == ("Мир é", [("https://news.example/%D0%BC%D0%B8%D1%80", "Мир два")])
 
@@ -135,10 +132,7 @@ def test_what_cannot_be_read_as_ascii_markup_passes_through(data):
     ("html", "has_ending"),
     [
         *[(html, True) for html in ("<p>a", "<html></html>\n", "<table><tr>", "<p>a <", "<svg></svg>")],
-        *[
-            (f"<p>{html}", False)
-            for html in ("<!-- a", "<script>a", "<textarea>", "<a href='", "<svg>", "<b", "</")
-        ],
+        *[(f"<p>{html}", False) for html in ("<!-- a", "<script>a", "<textarea>", "<a href='", "<svg>", "<b", "</")],
     ],
 )
 def test_the_ending_is_added_only_where_it_would_be_markup(html, has_ending):
@@ -175,19 +169,14 @@ def test_past_a_limit_the_rest_passes_through(filler):
 
 def test_a_fault_in_the_verdict_lets_the_page_through(caplog):
     assert (
-        rewrite("<p>a<img src=1>b<img src=/ad/1>", decide=lambda url, type: 1 / 0)
-        == "<p>a<img src=1>b<img src=/ad/1>"
+        rewrite("<p>a<img src=1>b<img src=/ad/1>", decide=lambda url, type: 1 / 0) == "<p>a<img src=1>b<img src=/ad/1>"
     )
     assert "unfiltered" in caplog.text
     caplog.clear()
 
 
 @given(
-    st.lists(
-        st.tuples(
-            st.from_regex(r"[a-z/][a-z,/]{0,5}[a-z]", fullmatch=True), st.sampled_from(["", " 2x", " 9w "])
-        )
-    )
+    st.lists(st.tuples(st.from_regex(r"[a-z/][a-z,/]{0,5}[a-z]", fullmatch=True), st.sampled_from(["", " 2x", " 9w "])))
 )
 def test_srcset_gives_back_its_urls(candidates):
     assert srcset_urls(", ".join(url + size for url, size in candidates)) == [url for url, _ in candidates]
@@ -198,12 +187,8 @@ PIECES = [
     *b"<a href=/ad/1>|<a href=/s>|</a>|<img src=/ad/1>|<img src=x>|<body>|<p>|</p>|<div>|</div>|<b>|</b>|<h1>".split(
         b"|"
     ),
-    *b"<script>|<script src=/ad/1>|</script>|<iframe src=/ad/1>|</iframe>|<noscript>|</noscript>|<title>".split(
-        b"|"
-    ),
-    *b"<!--|-->|<svg>|</svg>|<![CDATA[|]]>|<table>|<select>|<template>|<textarea>|</textarea>|</title>".split(
-        b"|"
-    ),
+    *b"<script>|<script src=/ad/1>|</script>|<iframe src=/ad/1>|</iframe>|<noscript>|</noscript>|<title>".split(b"|"),
+    *b"<!--|-->|<svg>|</svg>|<![CDATA[|]]>|<table>|<select>|<template>|<textarea>|</textarea>|</title>".split(b"|"),
     *b"<|>|</|</>|<?|<!doctype html>|\"|'|=|&|&am|&#|\r|\n|\r\n|\0|\xff|\xe2\x80| |word|<a|<img src=| href=".split(
         b"|"
     ),
@@ -249,9 +234,7 @@ def test_links_agree_with_an_independent_parser_on_real_pages():
 def links_by_rewriter(url, data):
     found = set()
     page = ServedPage(url)
-    page_reader = PageReader(
-        page, lambda link, type: found.add(link.href) if type == "link" else None, "utf-8"
-    )
+    page_reader = PageReader(page, lambda link, type: found.add(link.href) if type == "link" else None, "utf-8")
     stream = Rewriter(page_reader)
     assert stream.feed(data) + stream.close() == data
     return found
@@ -262,7 +245,5 @@ def links_by_html5lib(url, data):
     tree = html5lib.parse(data, transport_encoding="utf-8", namespaceHTMLElements=False)
     bases = [element.get("href") for element in tree.iter("base") if element.get("href") is not None]
     base = (parse_url(bases[0], parse_url(url)) if bases else None) or parse_url(url)
-    hrefs = [
-        element.get("href") for element in tree.iter() if str(element.tag).rpartition("}")[2] in ("a", "area")
-    ]
+    hrefs = [element.get("href") for element in tree.iter() if str(element.tag).rpartition("}")[2] in ("a", "area")]
     return {link.href for href in hrefs if href and href[0] != "#" and (link := parse_url(href, base))}

@@ -70,15 +70,11 @@ def titles_in_firefox(log):
         call("session.new", capabilities={})
         tab = call("browsingContext.create", type="tab")["context"]
         call("browsingContext.navigate", context=tab, url="https://adprune.internal/history", wait="complete")
-        title = call(
-            "script.evaluate", expression="document.title", target={"context": tab}, awaitPromise=False
-        )
+        title = call("script.evaluate", expression="document.title", target={"context": tab}, awaitPromise=False)
         return [title["result"]["value"]]
 
 
-@pytest.mark.parametrize(
-    ("name", "titles"), [("chromium", titles_in_chromium), ("firefox", titles_in_firefox)]
-)
+@pytest.mark.parametrize(("name", "titles"), [("chromium", titles_in_chromium), ("firefox", titles_in_firefox)])
 def test_from_nothing_to_a_filtered_page_and_back(install, web, headless, tmp_path, name, titles):
     web.hosts |= dict.fromkeys(("news.example", "bank.example"), lambda request: Reply(PAGE))
     install.configure(tunnel=["bank.example"])

@@ -58,7 +58,5 @@ def test_the_line_runs_once_a_night_in_cron_s_bare_environment(web, tmp_path):
 def test_a_missed_night_is_caught_up(install, ran, now, was_offline, expected):
     ran, now = (datetime.fromisoformat(f"2026-06-{moment}") for moment in (ran, now))
     failures = {"https://news.example/": "could not connect"}
-    save_report(
-        install.home, Report("nightly", ran.timestamp(), sites=int(not was_offline), failures=failures)
-    )
+    save_report(install.home, Report("nightly", ran.timestamp(), sites=int(not was_offline), failures=failures))
     assert is_up_to_date(install.home, now) == expected

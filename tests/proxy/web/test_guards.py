@@ -78,9 +78,7 @@ def test_a_guest_gets_the_set_up_page_and_nothing_else_even_with_the_token(runni
     client.get(issue_ticket(home, OURS).link)
     assert client.get(f"{OURS}/history").status_code == 200
     client.environ_base["adprune.is_guest"] = True
-    allowed = {
-        path for method, path, _ in routes(app) if client.open(OURS + path, method=method).status_code != 403
-    }
+    allowed = {path for method, path, _ in routes(app) if client.open(OURS + path, method=method).status_code != 403}
     assert allowed == PUBLIC
     assert "PROXY 192.0.2.10:" in client.get(f"{OURS}/proxy.pac").text
     assert "/dashboard" not in client.get(OURS).text
@@ -126,9 +124,7 @@ def test_a_visited_page_cannot_frame_read_post_to_or_open_the_dashboard(running,
     expect(page.locator("h1")).to_have_text("History")
 
 
-def test_the_command_signs_in_a_browser_with_no_proxy_and_other_ports_learn_nothing(
-    running, plain_browser, tmp_path
-):
+def test_the_command_signs_in_a_browser_with_no_proxy_and_other_ports_learn_nothing(running, plain_browser, tmp_path):
     page = plain_browser.new_page()
     page.goto(f"{running.url}/dashboard")
     expect(page.locator("pre")).to_have_text("adprune dashboard")
@@ -173,9 +169,7 @@ def test_the_set_up_page_says_what_is_missing(running, plain_browser, page, dash
     direct = running.client(proxy=None)
     assert direct.get(f"{running.url}/adprune.crt").content == running.ca_file.read_bytes()
     pac = direct.get(f"{running.url}/proxy.pac").text
-    assert unset.evaluate(f"({pac})('https://a.example/', 'a.example')").startswith(
-        f"PROXY 127.0.0.1:{running.port}"
-    )
+    assert unset.evaluate(f"({pac})('https://a.example/', 'a.example')").startswith(f"PROXY 127.0.0.1:{running.port}")
 
     untrusting = plain_browser.new_page(proxy={"server": running.url})
     with untrusting.expect_response("http://adprune.internal/setup/check/*"):
