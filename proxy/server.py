@@ -39,6 +39,8 @@ OPEN_FILES = 8192
 def serve(state: ProxyState, on_ready: Callable[[], None], lookup: Lookup = system_lookup) -> None:
     """Run the proxy until it gets SIGINT or SIGTERM."""
     _allow_many_connections()
+    # The loop gives up the interpreter at each read and write, and waits this long to get it back from the bar.
+    sys.setswitchinterval(0.001)
     stop = threading.Event()
     with ExitStack() as stack:
         listeners = []

@@ -60,9 +60,7 @@ def measure(data: Path, folder: Path, wanted: list[str], names: list[str]) -> Ta
 
 
 def show(table: Table) -> None:
-    print(
-        "| Work | adprune | Privoxy | `mitmdump -q` | Privoxy ÷ adprune | mitmdump ÷ adprune |\n|---|--:|--:|--:|--:|--:|"
-    )
+    print("| Work | adprune | Privoxy | mitmdump | Privoxy ÷ adprune | mitmdump ÷ adprune |\n|---|--:|--:|--:|--:|--:|")
     for row, figures in table.items():
         cells = [f"{figures[name]:.{0 if figures[name] >= 100 else 2}f}" if name in figures else "" for name in NAMES]
         ratios = [

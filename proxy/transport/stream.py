@@ -37,6 +37,8 @@ if TYPE_CHECKING:
     from proxy.transport.http_layer import Layer
 
 BYTES_BETWEEN_CHECKS = 500_000
+PAGE_BYTES_BEFORE_TURNS = 150_000
+LOOP_ROUNDS_A_TURN = 3
 MAX_BACKLOG_BYTES = 2_000_000
 # Holding an HTTP/2 connection back stalls all of its streams, so a shared one gets more room.
 MAX_SHARED_BACKLOG_BYTES = 48_000_000
@@ -149,7 +151,7 @@ class Stream(HttpStream):
         self, size: int, sink: Connection, reader: "asyncio.Task[Any] | None", takes_turns: bool = False
     ) -> CommandGenerator[None]:
         self._unpaced += size
-        if self._unpaced < BYTES_BETWEEN_CHECKS:
+        if self._unpaced < (PAGE_BYTES_BEFORE_TURNS if takes_turns else BYTES_BETWEEN_CHECKS):
             return
         if not takes_turns:  # a page that has grown this long lets others in after every slice
             self._unpaced = 0
@@ -169,7 +171,8 @@ class Stream(HttpStream):
 
     async def _catch_up(self, sink: Connection) -> None:
         """Lets other connections have a turn, and waits for the sink. Gives up on a stall that blocks others."""
-        await asyncio.sleep(0)
+        for _ in range(LOOP_ROUNDS_A_TURN):
+            await asyncio.sleep(0)
         least, moved_at = float("inf"), time.monotonic()
         while self._is_ahead_of(sink) and sink.state & ConnectionState.CAN_WRITE and not self._is_abandoned():
             now = time.monotonic()

@@ -107,7 +107,8 @@ def test_a_script_gets_the_original_bytes_even_of_the_open_page(show, scheme):
     ],
 )
 def test_the_same_text_is_on_screen_in_any_encoding(show, charset, text, in_header):
-    page = f"<!doctype html>{'' if in_header else f'<meta charset={charset}>'}<p>{text}<script src=//ads.example/a></script>"
+    meta = "" if in_header else f"<meta charset={charset}>"
+    page = f"<!doctype html>{meta}<p>{text}<script src=//ads.example/a></script>"
     tab = show(Reply(page.encode(charset), content_type=f"text/html; charset={charset}" if in_header else "text/html"))
     assert visible_text(tab) == [text]
 
