@@ -117,7 +117,7 @@ def main() -> None:
     measure("Most visited sites", lambda _: history.most_visited_sites(home), range(30))
     measure("The Daily You's picks", lambda _: picks(home), range(30))
 
-    with wikispeedia.scratch() as new, keeping_open(new.home):
+    with wikispeedia.scratch() as new, keeping_open(new.home, print):
         pages = list(real_pages())
         visits = [history.Visit(page, "", time.time()) for page in pages]
         measure(
@@ -125,7 +125,7 @@ def main() -> None:
             lambda some: history.record_visits(new.home, some),
             batched(visits, 10),
         )
-    with wikispeedia.scratch() as new, keeping_open(new.home):
+    with wikispeedia.scratch() as new, keeping_open(new.home, print):
 
         def view(visit: history.Visit) -> None:
             history.record_visits(new.home, [visit])

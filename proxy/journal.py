@@ -47,7 +47,7 @@ class Journal:
         self._blocks.append((time.time(), removal, page))
 
     def write_until(self, stop: threading.Event) -> None:
-        with keeping_open(self._home):
+        with keeping_open(self._home, self._warn):
             while not stop.wait(WRITE_EVERY_SECONDS):
                 self.flush()
             self.flush()

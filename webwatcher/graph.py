@@ -4,8 +4,8 @@ import sqlite3
 import time
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from itertools import batched
 from typing import NamedTuple
 
@@ -41,12 +41,14 @@ def add_crawled_pages(home: Home, pages: Iterable[Page]) -> None:
 
 
 @contextmanager
-def keeping_open(home: Home) -> Iterator[None]:
+def keeping_open(home: Home, warn: Callable[[str], None]) -> Iterator[None]:
     """For the proxy. Closing a store's last connection syncs it, which costs a page view as much as its queries."""
     with ExitStack() as stack:
         for database in (HISTORY, GRAPH):
-            with suppress(UserError):  # whoever next uses the store reports that
+            try:
                 stack.enter_context(database.open(home))
+            except UserError as error:
+                warn(str(error))
         yield
 
 

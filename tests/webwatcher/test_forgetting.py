@@ -44,7 +44,7 @@ def leave_traces(home):
 
 @pytest.mark.parametrize("site", [None, "ZQclinic.example", f"{CLINIC}/a"])
 def test_forgetting_leaves_no_trace_in_any_file_even_while_they_are_open(home, site):
-    with keeping_open(home):
+    with keeping_open(home, print):
         leave_traces(home)
         forget(home, site)
         assert files_holding(home, "zqclinic") == files_holding(home, "jrash") == []
@@ -76,7 +76,7 @@ def test_old_history_expires_from_the_files_and_imports_stay(home, tmp_path):
     with HISTORY.open(home) as db:
         db.execute("UPDATE tours SET started = started - 91 * 86400")
     visit(home, "https://blog.example/", days_ago=89)
-    with keeping_open(home):
+    with keeping_open(home, print):
         visit(home, Page(f"{CLINIC}/b", "xjrash"), days_ago=92)
         expire(home, 90)
         assert files_holding(home, "zqclinic") == files_holding(home, "jrash") == []

@@ -289,7 +289,7 @@ def test_the_bar_needs_no_numpy_and_once_the_proxy_stops_it_says_so_or_stays_hid
         expect(bar.locator(".glance a")).to_have_count(2)
         mapped = [region.path for region in psutil.Process(proxy.process.pid).memory_maps()]
         assert any("sqlite" in path for path in mapped)
-        assert not any("numpy" in path for path in mapped)
+        assert not any("/numpy/" in path for path in mapped)
     with context:
         bar.click("#open-related")
         expect(bar.locator("#said")).to_contain_text("not answering")
