@@ -1,7 +1,6 @@
 """Clients that reject our certificates: pinned apps, and browsers that have not been given the CA yet."""
 
 import time
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -24,9 +23,19 @@ class Client(NamedTuple):
 
 @dataclass
 class _Record:
-    has_accepted: bool = False
+    accepted: dict[str, None] = field(default_factory=dict)
     tunnelled_until: dict[str, float] = field(default_factory=dict)
-    hang_ups: Counter[str] = field(default_factory=Counter)
+    hang_ups: dict[str, set[int]] = field(default_factory=dict)
+    """The seconds in which each host's came, since a browser drops several connections at once."""
+
+    @property
+    def has_accepted(self) -> bool:
+        return bool(self.accepted)
+
+    def make_room(self) -> None:
+        for hosts in (self.accepted, self.tunnelled_until, self.hang_ups):
+            if len(hosts) >= MAX_HOSTS_A_CLIENT:
+                del hosts[next(iter(hosts))]
 
     @property
     def is_untrusted(self) -> bool:
@@ -46,7 +55,9 @@ class Tunnels:
     def _record(self, client: Client) -> _Record:
         if client not in self._records and len(self._records) >= MAX_CLIENTS:
             del self._records[next(iter(self._records))]
-        return self._records.setdefault(client, _Record())
+        record = self._records.setdefault(client, _Record())
+        record.make_room()
+        return record
 
     def covers(self, client: Client, host: str) -> bool:
         record = self._records.get(client)
@@ -60,21 +71,18 @@ class Tunnels:
             # It trusts us after all, so its hang-ups were not refusals. After the set-up check, none stands.
             refused = () if host == INTERNAL_HOST else record.tunnelled_until.keys() - record.hang_ups.keys()
             record.tunnelled_until = {name: record.tunnelled_until[name] for name in refused}
-        record.has_accepted = True
+        record.accepted[host] = None
         record.hang_ups.pop(host, None)
 
     def rejected(self, client: Client, host: str, said_so: bool) -> bool:
         """Returns whether this is what shows that the client does not trust us at all."""
         record = self._record(client)
-        if host == INTERNAL_HOST:
+        if host == INTERNAL_HOST or (host in record.accepted and not said_so):
             return False
-        for hosts in (record.hang_ups, record.tunnelled_until):
-            if len(hosts) >= MAX_HOSTS_A_CLIENT:
-                del hosts[next(iter(hosts))]
         was_untrusted = record.is_untrusted
         if not said_so:
-            record.hang_ups[host] += 1
-        if said_so or not record.has_accepted or record.hang_ups[host] >= HANG_UPS_BEFORE_TUNNEL:
+            record.hang_ups.setdefault(host, set()).add(int(time.time()))
+        if said_so or not record.has_accepted or len(record.hang_ups[host]) >= HANG_UPS_BEFORE_TUNNEL:
             record.tunnelled_until[host] = time.time() + TUNNEL_SECONDS
         return record.is_untrusted and not was_untrusted
 

@@ -52,7 +52,7 @@ class _DistantWeb(MockWeb):
 def _load_time(proxy_url: str, ca_file: Path, folder: Path) -> float:
     times = []
     with chromium(proxy_url, ca_file, folder) as browser:
-        for _ in range(6):
+        for _ in range(8):
             with browser.new_context() as context:
                 tab = context.new_page()
                 tab.goto("https://story.example/")

@@ -124,11 +124,14 @@ def test_a_browser_that_tries_https_first_still_reaches_an_http_only_site(web, p
         assert "certificate is not trusted" in tab.inner_text("h1")
 
 
-def test_a_browser_that_merely_hangs_up_is_still_filtered():
+def test_a_browser_that_merely_hangs_up_is_still_filtered(monkeypatch):
     tunnels, browser = Tunnels(), Client("127.0.0.1", 1)
     tunnels.rejected(browser, "first.example", said_so=False)
     tunnels.accepted(browser, "second.example")
     assert not tunnels.covers(browser, "first.example")
-    for attempt in range(1, 4):
-        tunnels.rejected(browser, "pinned.example", said_so=False)
-        assert tunnels.covers(browser, "pinned.example") is (attempt == 3)
+    for second in range(1, 4):
+        monkeypatch.setattr("time.time", lambda second=second: second)
+        for host in ("second.example", "pinned.example") * 6:
+            tunnels.rejected(browser, host, said_so=False)
+        assert tunnels.covers(browser, "pinned.example") is (second == 3)
+        assert not tunnels.covers(browser, "second.example")
