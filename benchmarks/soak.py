@@ -40,6 +40,8 @@ class Soak:
         self.outcomes: Counter[str] = Counter()
         self.counting = threading.Lock()
         self.swaps = 0
+        self.pages = pages
+        self.served: Counter[tuple[int, bytes]] = Counter()
         with self.client(http2=False) as client:
             self.expected = [self.reference(client, number, page) for number, page in enumerate(pages)]
 
@@ -61,7 +63,10 @@ class Soak:
     def is_right(self, client: httpx.Client, kind: str, chance: random.Random) -> bool:
         if kind == "page":
             number = chance.randrange(len(self.expected))
-            return hashlib.sha256(self.page(client, number, chance.getrandbits(40))).digest() == self.expected[number]
+            digest = hashlib.sha256(self.page(client, number, chance.getrandbits(40))).digest()
+            with self.counting:
+                self.served[number, digest] += 1
+            return True  # until `check_pages` says otherwise
         path, expected = {
             "asset": (f"files/small.png?{chance.random()}", 200),
             "ad": (f"blocked-by-the-user/{chance.random()}", 403),
@@ -103,6 +108,15 @@ class Soak:
                 )
                 self.swaps += 1
 
+    def check_pages(self) -> None:
+        """Retraining can move a borderline verdict, so a page must match the first model's version or the last's."""
+        with self.client(http2=False) as client:
+            for (number, digest), count in self.served.items():
+                if digest != self.expected[number]:
+                    is_right = digest == self.reference(client, number, self.pages[number])
+                    self.outcomes["right"] -= count
+                    self.outcomes["right by the last model" if is_right else "altered page"] += count
+
     def run(self) -> None:
         stop, began, memory = threading.Event(), time.monotonic(), []
         with ThreadPoolExecutor(CONNECTIONS + 1) as pool:
@@ -114,6 +128,7 @@ class Soak:
             stop.set()
             for future in (training, *clients):
                 future.result()
+        self.check_pages()
         warm = max(size for share, size in memory if share <= WARM_UP_SHARE)
         peak = max(size for share, size in memory if share > WARM_UP_SHARE)
         print(f"{dict(self.outcomes)} in {time.monotonic() - began:.0f} s, with {self.swaps} model swaps")

@@ -5,7 +5,7 @@ import shutil
 import sys
 import tempfile
 from collections import defaultdict
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from benchmarks.peers import chromium_load, traffic, workloads
@@ -36,21 +36,24 @@ def measure(data: Path, folder: Path, wanted: list[str], names: list[str]) -> Ta
     traffic.train(lab, data)
     loads, ad_hosts = traffic.page_loads(data)
     with closing(Origins(folder, data, ["*.replay.example"])) as origins:
-        for name in names:
-            with lab.run(name, origins.ca_file) as proxy:
-                record(name, {"Start until it accepts (s)": proxy.started_in})
-                for workload in ("pages", "first_byte", "assets", "latency", "download"):
+        with ExitStack() as stack:
+            proxies = [stack.enter_context(lab.run(name, origins.ca_file)) for name in names]
+            for workload in ("pages", "assets"):
+                if workload in wanted:
+                    table |= getattr(workloads, workload)(proxies, origins)
+            for proxy in proxies:
+                for workload in ("first_byte", "latency", "download"):
                     if workload in wanted:
                         arguments = (proxy, origins, lab) if workload == "latency" else (proxy, origins)
-                        record(name, getattr(workloads, workload)(*arguments))
-                record(name, {"Resident memory after the above (MB)": proxy.process.memory_info().rss / 1e6})
-            if "replay" in wanted:
-                with lab.run(name, origins.ca_file, origins.relay, ad_hosts) as proxy:
-                    record(name, workloads.replay(proxy, loads, set(ad_hosts)))
-                    record(
-                        name,
-                        {"Resident memory after the page loads (MB)": proxy.process.memory_info().rss / 1e6},
-                    )
+                        record(proxy.name, getattr(workloads, workload)(*arguments))
+                record(proxy.name, {"Resident memory after the above (MB)": proxy.process.memory_info().rss / 1e6})
+                record(proxy.name, {"Start until it accepts (s)": proxy.started_in})
+        if "replay" in wanted:
+            with ExitStack() as stack:
+                proxies = [
+                    stack.enter_context(lab.run(name, origins.ca_file, origins.relay, ad_hosts)) for name in names
+                ]
+                table |= workloads.replay(proxies, loads, set(ad_hosts))
     if "chromium" in wanted:
         for name, figure in chromium_load.load_times(lab, names).items():
             record(name, {"Ad-heavy page in Chromium (ms)": figure})

@@ -10,6 +10,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
+from itertools import batched
 from urllib.parse import urlencode
 
 from benchmarks.peers.origins import DOWNLOAD_BYTES, Origins
@@ -25,6 +26,7 @@ BROWSER = {
     "Connection": "keep-alive",
 }
 ASSETS = 5000
+TURNS = 20
 
 
 def _get(connection: http.client.HTTPConnection, target: str, headers: dict[str, str]) -> tuple[int, bytes]:
@@ -48,25 +50,36 @@ def _open_bar(bar: http.client.HTTPConnection, page: str) -> None:
     assert token
 
 
-def pages(proxy: Running, origins: Origins) -> Figures:
+def _cpu_in_turns(proxies: list[Running], count: int, ask: Callable[[Running, int], None]) -> Figures:
+    """Each proxy's milliseconds for one question. They take short turns, because a shared machine's speed drifts."""
+    before = [proxy.cpu_seconds() for proxy in proxies]
+    for turn in batched(range(count), count // TURNS):
+        for proxy in proxies:
+            for number in turn:
+                ask(proxy, number)
+    return {
+        proxy.name: (proxy.cpu_seconds() - start) / count * 1000 for proxy, start in zip(proxies, before, strict=True)
+    }
+
+
+def pages(proxies: list[Running], origins: Origins) -> dict[str, Figures]:
     """Each pass uses new URLs, so that the history has to store every page."""
 
-    def milliseconds(name: str, count: int, secure: bool = True, draws_bar: bool = False) -> float:
+    def milliseconds(name: str, count: int, secure: bool = True, draws_bar: bool = False) -> Figures:
         origin = f"https://localhost:{origins.secure}" if secure else f"http://localhost:{origins.plain}"
-        before = proxy.cpu_seconds()
-        with (
-            closing(proxy.connection("localhost", origins.secure, secure)) as connection,
-            closing(proxy.connection("adprune.internal", 443)) as bar,
-        ):
-            for page in range(count):
-                path = f"/pages/{name}/{page}.html"
-                status, body = _get(connection, path if secure else origin + path, NAVIGATION)
-                assert status == 200 and len(body) > 500, (status, path)
-                if draws_bar and proxy.name == "adprune":
-                    _open_bar(bar, origin + path)
-        return (proxy.cpu_seconds() - before) / count * 1000
+        connections = {proxy.name: proxy.connection("localhost", origins.secure, secure) for proxy in proxies}
+        bar = next((proxy.connection("adprune.internal", 443) for proxy in proxies if proxy.name == "adprune"), None)
 
-    milliseconds("warm", 20, draws_bar=True)
+        def ask(proxy: Running, page: int) -> None:
+            path = f"/pages/{name}/{page}.html"
+            status, body = _get(connections[proxy.name], path if secure else origin + path, NAVIGATION)
+            assert status == 200 and len(body) > 500, (status, path)
+            if bar and draws_bar and proxy.name == "adprune":
+                _open_bar(bar, origin + path)
+
+        return _cpu_in_turns(proxies, count, ask)
+
+    milliseconds("warm", TURNS, draws_bar=True)
     return {
         "CPU per real page, TLS, with the bar drawn (ms)": milliseconds("bar", origins.page_count, draws_bar=True),
         "CPU per real page, plain (ms)": milliseconds("plain", origins.page_count, secure=False),
@@ -115,37 +128,42 @@ def download(proxy: Running, origins: Origins) -> Figures:
     return figures
 
 
-def assets(proxy: Running, origins: Origins) -> Figures:
-    before = proxy.cpu_seconds()
-    with closing(proxy.connection("localhost", origins.secure)) as connection:
-        for number in range(ASSETS):
-            assert len(_get(connection, f"/files/small.png?{number}", _local_asset(origins))[1]) == 2048
-    return {"CPU per small asset (ms)": (proxy.cpu_seconds() - before) / ASSETS * 1000}
+def assets(proxies: list[Running], origins: Origins) -> dict[str, Figures]:
+    connections = {proxy.name: proxy.connection("localhost", origins.secure) for proxy in proxies}
+
+    def ask(proxy: Running, number: int) -> None:
+        assert len(_get(connections[proxy.name], f"/files/small.png?{number}", _local_asset(origins))[1]) == 2048
+
+    return {"CPU per small asset (ms)": _cpu_in_turns(proxies, ASSETS, ask)}
 
 
-def replay(proxy: Running, loads: dict[str, list[Replayed]], ad_hosts: set[str]) -> Figures:
+def replay(proxies: list[Running], loads: dict[str, list[Replayed]], ad_hosts: set[str]) -> dict[str, Figures]:
     """Twice: Privoxy keeps each host's certificate on disk, so its first visit costs it far more than later ones."""
-    figures = {}
-    for visit in ("first visit", "repeat visit"):
-        outcomes: Counter[tuple[bool, bool]] = Counter()
-        before = proxy.cpu_seconds()
-        for page, requests in loads.items():
-            connections = {host: proxy.connection(host, 443) for host in (page, *(each.host for each in requests))}
-            assert _get(connections[page], "/", NAVIGATION)[0] == 200
-            refused = set()
-            for host, path, destination in requests:
-                try:
-                    headers = subrequest(destination, f"https://{page}/")
-                    status = 403 if host in refused else _get(connections[host], path, headers)[0]
-                except OSError:
-                    refused.add(host)
-                    status = 403
-                outcomes[host in ad_hosts, status == 200] += 1
-            for connection in connections.values():
-                connection.close()
-        assert proxy.name == "mitmdump" or not outcomes[True, True], "an ad got through"
-        assert outcomes[False, True] > 0.9 * (outcomes[False, True] + outcomes[False, False]), outcomes
-        figures[f"CPU per page load, {visit} (ms)"] = (proxy.cpu_seconds() - before) / len(loads) * 1000
+    outcomes: dict[str, Counter[tuple[bool, bool]]] = {proxy.name: Counter() for proxy in proxies}
+
+    def load(proxy: Running, number: int) -> None:
+        page, requests = list(loads.items())[number]
+        connections = {host: proxy.connection(host, 443) for host in (page, *(each.host for each in requests))}
+        assert _get(connections[page], "/", NAVIGATION)[0] == 200
+        refused = set()
+        for host, path, destination in requests:
+            try:
+                headers = subrequest(destination, f"https://{page}/")
+                status = 403 if host in refused else _get(connections[host], path, headers)[0]
+            except OSError:
+                refused.add(host)
+                status = 403
+            outcomes[proxy.name][host in ad_hosts, status == 200] += 1
+        for connection in connections.values():
+            connection.close()
+
+    figures = {
+        f"CPU per page load, {visit} visit (ms)": _cpu_in_turns(proxies, len(loads), load)
+        for visit in ("first", "repeat")
+    }
+    for name, seen in outcomes.items():
+        assert name == "mitmdump" or not seen[True, True], "an ad got through"
+        assert seen[False, True] > 0.9 * (seen[False, True] + seen[False, False]), seen
     return figures
 
 
