@@ -79,21 +79,23 @@ def count_skipped(rules: Iterable[str]) -> int:
 
 
 class FilterLists:
-    def __init__(self, lists: Iterable[list[str]] = ()) -> None:
+    def __init__(self, lists: Iterable[list[str]] = (), hides: bool = True) -> None:
+        """Without `hides`, element-hiding rules are left out, and loading is quicker."""
         filters = adblock.FilterSet(debug=True)  # keeps each rule's text, for the verdict's reason
         filters.add_filters([f"##{_GENERIC_PROBE}"])
         self.rule_count = 0
         for rules in lists:
-            filters.add_filters(rules)
+            filters.add_filters(rules if hides else [rule for rule in rules if "##" not in rule])
             self.rule_count += len(rules)
         # Optimising merges rules, which is no faster and blurs the reason.
         self._engine = adblock.Engine(filters, optimize=False)
 
     @classmethod
-    def load(cls, home: Home, settings: Settings) -> Self:
+    def load(cls, home: Home, settings: Settings, hides: bool = False) -> Self:
         """A list that has yet to be downloaded is left out. A missing file of the user's is an error."""
         paths = {source: list_path(home, source) for source in settings.lists}
-        return cls(read_rules(path) for source, path in paths.items() if not is_remote(source) or path.exists())
+        present = (path for source, path in paths.items() if not is_remote(source) or path.exists())
+        return cls(map(read_rules, present), hides)
 
     def match(self, url: str, page: str, type: str) -> ListMatch | None:
         parsed, parent = parse_url(url), parse_url(page)

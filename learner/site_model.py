@@ -77,6 +77,8 @@ class SiteModel:
                 return self.explain(url, type).probability
             if not host.has_ads and (host.is_own or not self._link_shape or not url.has_search()):
                 return NO_EVIDENCE
+        elif not host.has_ads and not self._weights(type):
+            return NO_EVIDENCE
         path, query = url.pathname, url.search
         return self._with_shape(_find(host, path, query, type), host, path, query, type)
 

@@ -57,7 +57,7 @@ class ProxyState:
         self._lock = threading.Lock()
         self._stamps: dict[str, Hashable] = {"lists": self._lists_stamp()}
         # A list file that cannot be read stops the start, where the user sees it. Later, the old lists stay.
-        lists = FilterLists.load(home, settings)
+        lists = FilterLists.load(home, settings, hides=True)
         self.judge = Judge(Model(None, settings.starter), lists, UserRules(), settings.threshold)
         self.refresh()
 
@@ -108,7 +108,7 @@ class ProxyState:
             self.judge = replace(self.judge, model=Model(data, self.settings.starter))
 
     def _load_lists(self) -> None:
-        self.judge = replace(self.judge, lists=FilterLists.load(self.home, self.settings))
+        self.judge = replace(self.judge, lists=FilterLists.load(self.home, self.settings, hides=True))
 
     def _lists_stamp(self) -> Hashable:
         def stamp(source: str) -> tuple[int, int] | None:

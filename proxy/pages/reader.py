@@ -130,6 +130,8 @@ class PageReader:
         token = tokens[index]
         if tag == "input" and (token.attr("type") or "").lower() == "password":
             self.page.privacy = "secret"
+        elif tag == "script" and token.attr("src") is None:
+            return
         ads: dict[str, Removal] = {}
         shows_something_else = False
         for attribute, type in targets(tag, token):
