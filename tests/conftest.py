@@ -11,6 +11,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Gzipped bytes hold the time, and parallel workers must agree on every test's name."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture
 def web(tmp_path):
     """A mock web with no hosts yet: `web.hosts["news.example"] = lambda request: Reply(...)`."""

@@ -74,7 +74,7 @@ def test_a_redirected_robots_file_does_not_load_the_advertiser(install, web):
     assert set(web.connects) == {"news.example"}
 
 
-@pytest.mark.parametrize("value", ["3600", formatdate(time.time() + 3600, usegmt=True)])
+@pytest.mark.parametrize("value", ["3600", formatdate(time.time() + 3600, usegmt=True)], ids=["seconds", "date"])
 def test_a_long_retry_after_holds_in_the_next_run(install, web, value):
     serve(web, {"/busy": Reply(status=429, headers={"Retry-After": value})})
     with fetcher_of(install) as fetcher:
