@@ -73,8 +73,8 @@ def test_the_papers_scenario(stage, page):
     expect(page.locator(EYES)).to_have_count(0)
     assert current_tour(stage.home) is None
     exported = stage.home.data / "tours.jsonl"
-    until(page, lambda: stage.install.run("export", "tours", exported) and page.url in exported.read_text())
-    assert f'"clicks": [["{site.url}", "{page.url}"]]' in exported.read_text()
+    clicks = f'"clicks": [["{site.url}", "{page.url}"]], "found": true'  # written up to a second after the click
+    until(page, lambda: stage.install.run("export", "tours", exported) and clicks in exported.read_text())
     assert '"found": true' in exported.read_text()
     assert (stage.home.data / "ranker.npz").exists() or until(page, (stage.home.data / "ranker.npz").exists)
 
