@@ -40,6 +40,8 @@ def prepare_chromium(profile: Path, address: str, certificate: Path) -> list[str
         "--disable-quic",
         "--no-first-run",
         "--no-default-browser-check",
+        # Chromium will not start as root with its sandbox on. Every other user keeps it.
+        *(["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),
     ]
 
 
