@@ -31,7 +31,8 @@ class Paper:
 
     def __call__(self, request):
         if request.url != FRONT:
-            return Reply("<title>A story</title><p>Words.", 404 if request.path == "/robots.txt" else 200)
+            story = f"<title>Story number {request.url[-6:]}</title><p>Words."
+            return Reply(story, 404 if request.path == "/robots.txt" else 200)
         boxes = [[f'<li><a href="{url}">Story number {url[-6:]}</a>' for url in self.stories(s)] for s in SECTIONS]
         if not self.opaque:
             boxes = [sorted((item for box in boxes for item in box), key=lambda item: item[-8:])]
