@@ -1,7 +1,7 @@
 // The bar inside its frame. The proxy draws the strip and the panels; this asks for them and keeps the focus.
 //
-// The page is told three things: which of three fixed sizes the user's own click calls for, that the user
-// left by the keyboard, and, on a tour's own sites, which links get eyes.
+// The page is told three things: which of three fixed sizes the user's own click calls for, whether the bar
+// has or gave up the focus, and, on a tour's own sites, which links get eyes.
 const {token, origin: pageOrigin} = document.body.dataset;
 const byId = (id) => document.getElementById(id);
 
@@ -28,7 +28,8 @@ function post(path, fields = {}) {
 
 function tellSize(again = false) {
   const size = isCollapsed ? "tab" : panel ? "open" : "bar";
-  if (again || size !== toldSize) port.postMessage({size: (toldSize = size)});
+  // The page may hear of a click's focus later than it gets this message.
+  if (again || size !== toldSize) port.postMessage({size: (toldSize = size), hasFocus: document.hasFocus()});
 }
 
 // What has not changed stays, so that progress does not swallow a click or interrupt a screen reader.

@@ -51,7 +51,7 @@ if (top === window && window.toolbar?.visible !== false) {
     if (message.eyes) return showEyes(message.eyes);
     if (message.leave) return frame.blur(), window.focus();
     size = message.size;
-    isWanted = root.activeElement === frame;
+    isWanted = message.hasFocus;
     update();
   };
 

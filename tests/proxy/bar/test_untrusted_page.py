@@ -56,7 +56,7 @@ def test_a_page_cannot_read_the_bar(stage, page, tour):
         ]}"""
     )
     assert attempts == ["null", "SecurityError", "TypeError", "TypeError", "false"]
-    assert page.evaluate("heard") == [{"size": "bar"}]
+    assert page.evaluate("heard") == [{"size": "bar", "hasFocus": False}]
     assert page.locator("[data-adprune-eyes]").count() == 0
 
 
@@ -80,7 +80,7 @@ def test_the_frames_size_and_messages_do_not_depend_on_what_it_shows(stage, page
     mark(stage.home, "https://elsewhere.example/diary", "A long and private title")
     start_tour(stage.home, "person", GOAL, "https://elsewhere.example/")
     assert observed() == plain
-    assert plain[1] == [{"size": "bar"}, {"size": "open"}]
+    assert plain[1] == [{"size": "bar", "hasFocus": False}, {"size": "open", "hasFocus": True}]
 
 
 def test_a_page_cannot_trigger_an_action_even_with_the_token(stage, page, tour):
