@@ -8,15 +8,28 @@ if (sessionStorage.scroll) scrollTo(0, Number(sessionStorage.scroll));
 sessionStorage.removeItem("scroll");
 
 // At phone width the menu is one row that scrolls.
-const current = document.querySelector('header [aria-current="page"]');
-if (current) current.parentElement.scrollLeft = current.offsetLeft - (innerWidth - current.offsetWidth) / 2;
+function centreMenu() {
+  const current = document.querySelector('header [aria-current="page"]');
+  if (current) current.parentElement.scrollLeft = current.offsetLeft - (innerWidth - current.offsetWidth) / 2;
+}
 
-// While a job runs, the page is renewed once it has ended, unless the user has begun to type.
-async function waitForJobs(running) {
+const runningJobs = (page) => page.querySelectorAll("[data-running]").length;
+
+// The page is renewed once a job has ended, unless the user has begun to type. A reload would cancel a link
+// that the user has just followed.
+async function renew() {
   const page = new DOMParser().parseFromString(await (await fetch(location.href)).text(), "text/html");
   const isTyping = [...document.querySelectorAll("input")].some((input) => input.value !== input.defaultValue);
-  if (page.querySelectorAll("[data-running]").length < running && !isTyping) location.reload();
-  else setTimeout(waitForJobs, POLL_MILLISECONDS, running);
+  if (runningJobs(page) < runningJobs(document) && !isTyping) {
+    document.body.replaceChildren(...page.body.childNodes);
+    centreMenu();
+  }
+  waitForJobs();
 }
-const running = document.querySelectorAll("[data-running]").length;
-if (running) setTimeout(waitForJobs, POLL_MILLISECONDS, running);
+
+function waitForJobs() {
+  if (runningJobs(document)) setTimeout(renew, POLL_MILLISECONDS);
+}
+
+centreMenu();
+waitForJobs();
