@@ -19,12 +19,13 @@ from statistics import median, quantiles
 from benchmarks import wikispeedia
 from heuristics.hops import Response
 from heuristics.page_items import parse_page
+from storage.database import keeping_open
 from storage.graph import GRAPH
+from storage.history import HISTORY
 from storage.pages import Link, Page
 from webwatcher import history
 from webwatcher.advice import advise
 from webwatcher.daily import picks
-from webwatcher.graph import keeping_open
 from webwatcher.related import related_pages
 from webwatcher.tours import Tour
 
@@ -117,7 +118,7 @@ def main() -> None:
     measure("Most visited sites", lambda _: history.most_visited_sites(home), range(30))
     measure("The Daily You's picks", lambda _: picks(home), range(30))
 
-    with wikispeedia.scratch() as new, keeping_open(new.home, print):
+    with wikispeedia.scratch() as new, keeping_open(new.home, (HISTORY, GRAPH), print):
         pages = list(real_pages())
         visits = [history.Visit(page, "", time.time()) for page in pages]
         measure(
@@ -125,7 +126,7 @@ def main() -> None:
             lambda some: history.record_visits(new.home, some),
             batched(visits, 10),
         )
-    with wikispeedia.scratch() as new, keeping_open(new.home, print):
+    with wikispeedia.scratch() as new, keeping_open(new.home, (HISTORY, GRAPH), print):
 
         def view(visit: history.Visit) -> None:
             history.record_visits(new.home, [visit])

@@ -8,11 +8,14 @@ from collections.abc import Callable
 
 from learner.urls import parse_url, site_of
 from proxy.served_pages import Removal, ServedPage
+from storage.database import keeping_open
 from storage.errors import UserError
+from storage.graph import GRAPH
+from storage.history import HISTORY
 from storage.home import Home
 from storage.pages import Page
-from storage.verdict_log import Entry, add_entries
-from webwatcher.graph import keeping_open
+from storage.verdict_log import LOG, Entry, add_entries
+from storage.watches import WATCHES
 from webwatcher.history import Visit, is_paused, record_visits
 from webwatcher.tokens import strip_tokens
 
@@ -47,7 +50,7 @@ class Journal:
         self._blocks.append((time.time(), removal, page))
 
     def write_until(self, stop: threading.Event) -> None:
-        with keeping_open(self._home, self._warn):
+        with keeping_open(self._home, (HISTORY, GRAPH, LOG, WATCHES), self._warn):
             while not stop.wait(WRITE_EVERY_SECONDS):
                 self.flush()
             self.flush()

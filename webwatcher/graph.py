@@ -4,13 +4,12 @@ import sqlite3
 import time
 import zlib
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import batched
 from typing import NamedTuple
 
 from storage.database import BUSY_SECONDS
-from storage.errors import UserError
 from storage.graph import EACH, GRAPH, Origin, among, pack, page_ids, targets_of, unpack
 from storage.history import HISTORY
 from storage.home import Home
@@ -38,18 +37,6 @@ def add_crawled_pages(home: Home, pages: Iterable[Page]) -> None:
     dated = [(page, now) for page in pages]
     with writing(home) as db:
         refresh_navigation(db, store_pages(db, dated, Origin.CRAWLED))
-
-
-@contextmanager
-def keeping_open(home: Home, warn: Callable[[str], None]) -> Iterator[None]:
-    """For the proxy. Closing a store's last connection syncs it, which costs a page view as much as its queries."""
-    with ExitStack() as stack:
-        for database in (HISTORY, GRAPH):
-            try:
-                stack.enter_context(database.open(home))
-            except UserError as error:
-                warn(str(error))
-        yield
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 import pytest
 
-from storage.graph import RANKER_FILE
+from storage.database import keeping_open
+from storage.graph import GRAPH, RANKER_FILE
 from storage.history import HISTORY
 from storage.pages import Link, Page
 from storage.records import write_records
@@ -10,7 +11,7 @@ from webwatcher import forgetting
 from webwatcher.daily import give_feedback
 from webwatcher.exchange import import_pages
 from webwatcher.forgetting import expire, forget
-from webwatcher.graph import add_crawled_pages, keeping_open
+from webwatcher.graph import add_crawled_pages
 from webwatcher.history import most_visited_sites, recent_visits
 from webwatcher.interests import build_daily
 from webwatcher.marks import mark
@@ -44,7 +45,7 @@ def leave_traces(home):
 
 @pytest.mark.parametrize("site", [None, "ZQclinic.example", f"{CLINIC}/a"])
 def test_forgetting_leaves_no_trace_in_any_file_even_while_they_are_open(home, site):
-    with keeping_open(home, print):
+    with keeping_open(home, (HISTORY, GRAPH), print):
         leave_traces(home)
         forget(home, site)
         assert files_holding(home, "zqclinic") == files_holding(home, "jrash") == []
@@ -76,7 +77,7 @@ def test_old_history_expires_from_the_files_and_imports_stay(home, tmp_path):
     with HISTORY.open(home) as db:
         db.execute("UPDATE tours SET started = started - 91 * 86400")
     visit(home, "https://blog.example/", days_ago=89)
-    with keeping_open(home, print):
+    with keeping_open(home, (HISTORY, GRAPH), print):
         visit(home, Page(f"{CLINIC}/b", "xjrash"), days_ago=92)
         expire(home, 90)
         assert files_holding(home, "zqclinic") == files_holding(home, "jrash") == []
