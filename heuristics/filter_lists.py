@@ -133,5 +133,7 @@ class FilterLists:
         selectors = found.hide_selectors
         return Hiding(selectors - {_GENERIC_PROBE}, found.exceptions, _GENERIC_PROBE in selectors)
 
-    def hiding_by_name(self, classes: Collection[str], ids: Collection[str], exceptions: set[str]) -> list[str]:
-        return sorted(self._engine.hidden_class_id_selectors(list(classes), list(ids), exceptions))
+    def hiding_by_name(self, names: Collection[str], exceptions: set[str]) -> list[str]:
+        """Selectors that start with one of these names, as a class or as an id."""
+        listed = list(names)
+        return sorted(self._engine.hidden_class_id_selectors(listed, listed, exceptions))

@@ -21,6 +21,8 @@ from learner.urls import Url, site_of
 
 NO_EVIDENCE = 0.01
 MAX_CACHED_HOSTS = 256
+MAX_AD_PATHS = 100
+"""Trying more prefixes than this is slower than walking the tree."""
 
 # Chosen by cross-validation: see docs/learning.md.
 _TREE_IS_SURE = 0.9
@@ -48,6 +50,10 @@ class _Host(NamedTuple):
     is_main: bool
     """The bare domain or `www`, where a company keeps its own pages."""
     has_ads: bool
+    ad_paths: tuple[str, ...]
+    """On the site's own hosts, how the paths start that have ad labels or starter evidence."""
+    elsewhere: float
+    """The most that the trees say for any other path."""
     shape_scores: dict[str, float]
     """For each type, the part of the shape's score that the path and query do not change."""
 
@@ -70,13 +76,16 @@ class SiteModel:
         self._link_shape: shape.Weights | None = sections.shape("links")
         self._hosts: dict[str, _Host] = {}
 
-    def probability(self, url: Url, type: str) -> float:
+    def probability(self, url: Url, type: str, threshold: float = 0.0) -> float:
+        """An answer at or below `threshold` may be only an upper bound, which is quicker to find."""
         host = self._hosts.get(url.hostname) or self._host(url.hostname)
         if type in LINK_TYPES:
             if not self.site:
                 return self.explain(url, type).probability
             if not host.has_ads and (host.is_own or not self._link_shape or not url.has_search()):
                 return NO_EVIDENCE
+            if host.elsewhere <= threshold and not url.pathname.startswith(host.ad_paths):
+                return host.elsewhere
         elif not host.has_ads and not self._weights(type):
             return NO_EVIDENCE
         path, query = url.pathname, url.search
@@ -120,9 +129,11 @@ class SiteModel:
         if is_own:  # an ad company's own site must still work
             networks = [network for network in networks if network.path or network.host != self.site]
         has_ads = bool(networks or (own_tree and own_tree.ad) or (shared_tree and shared_tree.ad))
+        ad_paths, elsewhere = _bounds((here, shared), networks) if has_ads and is_own else ((), 1.0)
         if len(self._hosts) >= MAX_CACHED_HOSTS:
             self._hosts = {}
-        host = self._hosts[name] = _Host(name, here, shared, networks, is_own, len(steps) == 2, has_ads, {})
+        host = _Host(name, here, shared, networks, is_own, len(steps) == 2, has_ads, ad_paths, elsewhere, {})
+        self._hosts[name] = host
         return host
 
     def _weights(self, type: str) -> shape.Weights | None:
@@ -149,6 +160,15 @@ class SiteModel:
             return sigmoid(score - _STRANGERS_DOUBT)
         shifted = sigmoid(logit(max(probability, _LEAST_PRIOR)) + _SHAPE_WEIGHT * (score - _USUAL_SHAPE))
         return max(shifted, probability) if probability > 0.5 else shifted
+
+
+def _bounds(trails: tuple[list[Node], ...], networks: list[Network]) -> tuple[tuple[str, ...], float]:
+    ad_paths, elsewhere = [network.path for network in networks], NO_EVIDENCE
+    for trail in filter(None, trails):
+        elsewhere = max(elsewhere, trail[-1].posterior)
+        if trail[-1].name == HOST_END:
+            ad_paths += [name.removesuffix("…") for name, child in trail[-1].children.items() if child.ad]
+    return (tuple(ad_paths), elsewhere) if len(ad_paths) <= MAX_AD_PATHS else ((), 1.0)
 
 
 def _find(host: _Host, path: str, query: str, type: str) -> _Finding:

@@ -4,7 +4,6 @@ import threading
 import time
 from collections import OrderedDict, deque
 from dataclasses import dataclass, field
-from itertools import starmap
 from typing import Literal, NamedTuple
 
 from learner.urls import origin_of
@@ -31,8 +30,8 @@ class ServedPage:
     """Of a private page only the URL and title may be stored. Of a secret one, nothing."""
     title: str = ""
     description: str = ""
-    links: list[tuple[str, str]] = field(default_factory=list)
-    """The URL and text of each link that was kept."""
+    links: list[Link] = field(default_factory=list)
+    """Those that were kept."""
     cut: list[Removal] = field(default_factory=list)
     """Ads that were deleted from the page."""
     refused: deque[Removal] = field(default_factory=lambda: deque(maxlen=MAX_REMOVALS_KEPT))
@@ -56,7 +55,7 @@ class ServedPage:
         return [*self.cut, *self.refused]
 
     def as_page(self) -> Page:
-        return Page(self.url, self.title, self.description, "", list(starmap(Link, self.links)))
+        return Page(self.url, self.title, self.description, "", self.links)
 
 
 def hides_referrer(policy: str) -> bool:

@@ -18,11 +18,14 @@ from storage.rules import Rule, read_rules
 from storage.settings import Settings
 
 MAX_CACHED_PAGES = 128
-MAX_REMEMBERED_LINKS = 10_000
+MAX_REMEMBERED_URLS = 10_000
 REQUEST_TYPES = (
     *("link", "document", "subdocument", "script", "image", "stylesheet", "font", "media"),
     *("object", "xmlhttprequest", "websocket", "ping", "other"),
 )
+
+type Innocent = dict[tuple[str, str], str]
+"""The URLs that have passed on one origin, by their text in the page and their type. Sites repeat them."""
 
 
 class Verdict(NamedTuple):
@@ -51,7 +54,7 @@ class Judge:
     rules: UserRules
     threshold: float
     paused: bool = False
-    _innocent: dict[str, dict[str, str]] = field(default_factory=dict, init=False, repr=False)
+    _innocent: dict[str, Innocent] = field(default_factory=dict, init=False, repr=False)
     _pages: dict[str, "PageJudge"] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -73,12 +76,11 @@ class Judge:
             known = self._pages[page] = PageJudge(self, page)
         return known
 
-    def innocent_links(self, page: str) -> dict[str, str]:
-        """Where the rewriter remembers the links that have passed on this page's origin."""
+    def innocent_on(self, page: str) -> Innocent:
         on_page = self.on_page(page)
         if on_page.switched_off or on_page.excused:
             return {}
-        if sum(map(len, self._innocent.values())) + len(self._innocent) > MAX_REMEMBERED_LINKS:
+        if sum(map(len, self._innocent.values())) + len(self._innocent) > MAX_REMEMBERED_URLS:
             self._innocent.clear()
         return self._innocent.setdefault(origin_of(page), {})
 
@@ -129,7 +131,7 @@ class PageJudge:
             third_party = host != self.host and site_of(host) != self.site
             if listed := self._lists.block(url.href, host, self.host, type, third_party):
                 return Verdict(True, 1.0, "list", f"Filter list rule: {listed}")
-        if self._model.probability(url, type) <= self._threshold or url.hostname == INTERNAL_HOST:
+        if self._model.probability(url, type, self._threshold) <= self._threshold or url.hostname == INTERNAL_HOST:
             return None
         return self._overruled_or_learned(url, type)
 

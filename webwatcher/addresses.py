@@ -58,6 +58,8 @@ def site_of_url(url: str) -> str:
 
 def one_line(text: str, limit: int = MAX_TITLE_CHARACTERS) -> str:
     """With single spaces, and without the lone surrogates that SQLite refuses."""
+    if len(text) <= limit and text.isprintable() and "  " not in text:
+        return text.strip()
     return " ".join(text[: 4 * limit].replace("\0", " ").split())[:limit].encode(errors="replace").decode()
 
 

@@ -13,7 +13,7 @@ from storage.database import BUSY_SECONDS
 from storage.graph import EACH, GRAPH, Origin, among, pack, page_ids, targets_of, unpack
 from storage.history import HISTORY
 from storage.home import Home
-from storage.pages import Link, Page
+from storage.pages import Link, Page, links_from
 from webwatcher.addresses import followable, host_of, one_line, page_url, site_of_url
 from webwatcher.history import MAX_DESCRIPTION_CHARACTERS, MAX_WAITING_PAGES, SEPARATOR
 from webwatcher.words import Text, erase_texts, index_texts, stored_texts
@@ -84,8 +84,8 @@ def fold_inbox(home: Home, db: sqlite3.Connection, limit: int = MAX_WAITING_PAGE
 
 
 def _unpacked(url: str, title: str, description: str, urls: bytes, anchors: bytes) -> Page:
-    links = map(Link, urls.decode().split(SEPARATOR), anchors.decode().split(SEPARATOR))
-    return Page(url, title, description, "", list(links))
+    links = links_from(urls.decode().split(SEPARATOR), anchors.decode().split(SEPARATOR))
+    return Page(url, title, description, "", links)
 
 
 def store_pages(db: sqlite3.Connection, pages: Iterable[tuple[Page, float]], origin: Origin) -> set[str]:

@@ -10,8 +10,8 @@ from storage.graph import GRAPH
 from storage.history import HISTORY
 from storage.home import Home
 from storage.pages import Link, Page
-from webwatcher.addresses import MAX_LINKS, MAX_URL_CHARACTERS, one_line, page_url, site_of_url
-from webwatcher.tokens import lasting_url, suspects
+from webwatcher.addresses import MAX_LINKS, one_line, page_url, site_of_url
+from webwatcher.tokens import suspects
 
 MAX_DESCRIPTION_CHARACTERS = 1000
 MAX_WAITING_PAGES = 2000
@@ -105,7 +105,7 @@ def _packed(links: Sequence[Link]) -> tuple[bytes, bytes]:
     urls, anchors = [link.url for link in links], [link.text for link in links]
     for index in suspects(urls):
         url = urls[index] = urls[index].partition("#")[0]
-        stripped = lasting_url(url) if len(url) <= MAX_URL_CHARACTERS else None
+        stripped = page_url(url)
         if stripped != url:
             # Without its token, a link that acts could pass for one that does not.
             urls[index] = stripped if stripped and not acts(url) else ""

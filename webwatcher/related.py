@@ -78,9 +78,12 @@ def find_related(
     traits = search.traits_of(dict.fromkeys(ids.values(), 1.0))
     own_links: dict[str, Link] = {}
     if open_page:
-        links = followable(page_url(open_page.url) or "", open_page.links)
-        own_links = {url: link for url, link in links.items() if url not in asked}
-        _add_open_page(db, traits, open_page, links, page_url(open_page.url) in ids)
+        own_links, targets = _without_navigation(db, followable(page_url(open_page.url) or "", open_page.links))
+        for target, weight in targets.items():
+            traits.targets.setdefault(target, weight)
+        if not (page_url(open_page.url) in ids and traits.words):
+            text = Text(open_page.title, open_page.description, open_page.text)
+            _add(traits.words, keywords_of(db, text), 1 / SCALE)
 
     own_words = dict(traits.words)
     link_weight = LINK_WEIGHT / (10 + min(KEYWORDS, len(traits.words)))
@@ -96,7 +99,8 @@ def find_related(
     rows = among(db, f"SELECT id, url, title FROM pages WHERE id IN {EACH}", _best(scores, 5 * limit))
     found = {url: Suggestion(url, title, scores[page]) for page, url, title in rows}
     if len(nearest) < NEIGHBOURS or len(found) < 2 * limit:
-        for link in _headlines(db, own_links or search.links_of(ids.values()), own_words, asked):
+        links = own_links or _without_navigation(db, search.links_of(ids.values()))[0]
+        for link in _headlines(links, own_words, asked):
             earlier = found.get(link.url, Suggestion(link.url, link.title, 0))
             found[link.url] = earlier._replace(score=earlier.score + link.score)
     # A print view or a share button carries the page's own headline.
@@ -122,32 +126,25 @@ def first_distinct(pages: Iterable[Suggestion], is_ad: Callable[[str], bool], li
     return list(chosen.values())
 
 
-def _add_open_page(
-    db: sqlite3.Connection, traits: Traits, page: Page, links: Mapping[str, Link], is_known: bool
-) -> None:
-    targets = set(page_ids(db, links).values())
-    for target in targets - navigation_among(db, targets):
-        traits.targets.setdefault(target, 1 / sqrt(len(targets) + 3))
-    if not (is_known and traits.words):
-        _add(traits.words, keywords_of(db, Text(page.title, page.description, page.text)), 1 / SCALE)
-
-
-def _headlines(
-    db: sqlite3.Connection, links: Mapping[str, Link], words: Weights, asked: Sequence[str]
-) -> list[Suggestion]:
-    """The page's own links, which are all there is on the first day. Those that echo its subject lead."""
+def _without_navigation(db: sqlite3.Connection, links: Mapping[str, Link]) -> tuple[dict[str, Link], Weights]:
+    """A page's links apart from its menus, and the weight of each target that the graph knows."""
     ids = page_ids(db, links)
     navigation = navigation_among(db, ids.values())
-    front_pages = {f"{scheme}://{host_of(url)}/" for url in asked for scheme in ("http", "https")}
+    kept = {url: link for url, link in links.items() if ids.get(url) not in navigation}
+    return kept, dict.fromkeys(set(ids.values()) - navigation, 1 / sqrt(len(ids) + 3))
+
+
+def _headlines(links: Mapping[str, Link], words: Weights, asked: Sequence[str]) -> list[Suggestion]:
+    """The page's own links, which are all there is on the first day. Those that echo its subject lead."""
+    unwanted = {*asked, *(f"{scheme}://{host_of(url)}/" for url in asked for scheme in ("http", "https"))}
+    subject = frozenset(words)
     strongest = max(words.values(), default=0) or 1
     found = []
     for position, (url, link) in enumerate(links.items()):
-        if ids.get(url) in navigation or url in front_pages:
-            continue
-        if "%2F%2F" in link.url or "=http" in link.url:  # a share or sign-in button
+        if url in unwanted or "%2F%2F" in link.url or "=http" in link.url:  # the last two: share and sign-in buttons
             continue
         said = _said(link.text[:300])
-        echo = min(1.0, sum([words.get(word, 0) for word in said]) / strongest / 2)
+        echo = min(1.0, sum(map(words.__getitem__, said & subject)) / strongest / 2)
         promise = 0.5 * echo + 0.07 * min(len(said), 6) + 0.08 / (1 + position / 20)
         found.append((OWN_LINK_WEIGHT * promise, url))
     found.sort(reverse=True)

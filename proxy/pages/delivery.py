@@ -83,7 +83,7 @@ class PageBody:
         self._has_bar = has_bar
         self._policies = _values(fields, _POLICY) + _values(fields, _POLICIES[1])
         charset = charset_in(_values(fields, b"content-type")[-1])
-        self._reader = PageReader(page, on_page.decide, charset, hider.judge.innocent_links(page.url))
+        self._reader = PageReader(page, on_page.decide, charset, hider.judge.innocent_on(page.url))
         self._rewriter = Rewriter(self._reader)
         self._names = Names() if hider.judge.lists.rule_count else None
 

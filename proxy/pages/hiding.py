@@ -15,8 +15,8 @@ MAX_PREFIXES = 100
 MAX_CACHED_HOSTS = 256
 MAX_NAMES = 20_000
 
-_CLASSES = re.compile(rb"""class=["']?([^"'>=]{1,240}+)["'>=]""")
-_ID = re.compile(rb"""=(?<=id=)["']?([\w-]{1,100}+)[^\w-]""")
+# Starting at the equals sign lets the search skip ahead, and one pass for both costs a third less than two.
+_CLASS_OR_ID = re.compile(rb"""=(?:(?<=class=)|(?<=id=))["']?([^"'>=]{1,240}+)["'>=]""")
 
 # A selector with any of these could close its rule or the style, and write something else.
 _ESCAPES_ITS_RULE = re.compile(r"[{}<]|/\*|^@|\\$")
@@ -57,16 +57,17 @@ class Names:
     """
 
     def __init__(self) -> None:
-        self.classes: set[bytes] = set()
-        self.ids: set[bytes] = set()
+        self._values: set[bytes] = set()
         self._tail = b""
 
     def feed(self, data: bytes) -> None:
-        if len(self.classes) + len(self.ids) < MAX_NAMES:
+        if len(self._values) < MAX_NAMES:
             data = self._tail + data
-            self.classes.update(_CLASSES.findall(data))
-            self.ids.update(_ID.findall(data))
+            self._values.update(_CLASS_OR_ID.findall(data))
             self._tail = data[-256:]
+
+    def found(self) -> set[str]:
+        return set(b" ".join(self._values).decode("ascii", "ignore").split())
 
 
 class Hider:
@@ -77,19 +78,18 @@ class Hider:
         self._everywhere = judge.lists.hiding("https://nowhere.invalid/").selectors
         self._style_everywhere = _rules(sorted(self._everywhere))
         self._by_host: dict[str, tuple[tuple[str, ...], set[str], bool]] = {}
+        self._by_origin: dict[str, str] = {}
 
     def style(self, page: ServedPage, on_page: PageJudge, names: Names | None) -> str:
         if on_page.switched_off or on_page.excused:
             return ""
-        css = [_rules(self._link_selectors(page, on_page))]
+        origin = origin_of(page.url)
+        css = [self._learned_links(origin, on_page), _rules(self._listed_links(page, origin, on_page))]
         if names:
             listed, exceptions, allows_generic = self._listed(page.url, on_page.host)
             css += listed
             if allows_generic:
-                classes, ids = (
-                    set(b" ".join(found).decode("ascii", "ignore").split()) for found in (names.classes, names.ids)
-                )
-                css.append(_rules(self.judge.lists.hiding_by_name(classes, ids, exceptions)))
+                css.append(_rules(self.judge.lists.hiding_by_name(names.found(), exceptions)))
         return "".join(css)
 
     def _listed(self, url: str, host: str) -> tuple[tuple[str, ...], set[str], bool]:
@@ -103,28 +103,35 @@ class Hider:
             self._by_host[host] = css, exceptions, allows_generic
         return self._by_host[host]
 
-    def _link_selectors(self, page: ServedPage, on_page: PageJudge) -> Iterator[str]:
-        own = self.judge.model.ad_prefixes(on_page.site, self.judge.threshold)[:MAX_PREFIXES]
-        # A page that draws itself again from its scripts' data would bring a listed link back.
-        listed = [
-            re.split("[?#]", removal.url)[0]
-            for removal in page.cut
-            if removal.type == "link" and removal.verdict.source == "list"
-        ]
-        for prefix in dict.fromkeys(own + listed):
+    def _learned_links(self, origin: str, on_page: PageJudge) -> str:
+        if origin not in self._by_origin:
+            if len(self._by_origin) >= MAX_CACHED_HOSTS:
+                self._by_origin.clear()
+            prefixes = self.judge.model.ad_prefixes(on_page.site, self.judge.threshold)[:MAX_PREFIXES]
+            self._by_origin[origin] = _rules(self._link_selectors(prefixes, origin, on_page, by_default=True))
+        return self._by_origin[origin]
+
+    def _listed_links(self, page: ServedPage, origin: str, on_page: PageJudge) -> Iterator[str]:
+        """A page that draws itself again from its scripts' data would bring a listed link back."""
+        urls = (cut.url for cut in page.cut if cut.type == "link" and cut.verdict.source == "list")
+        return self._link_selectors([re.split("[?#]", url)[0] for url in urls], origin, on_page, by_default=False)
+
+    def _link_selectors(self, prefixes: list[str], origin: str, on_page: PageJudge, by_default: bool) -> Iterator[str]:
+        """`by_default` says whether to hide a prefix that, as a URL itself, gets no verdict."""
+        for prefix in dict.fromkeys(prefixes):
             url = parse_url(prefix)
             if not url or self.judge.rules.allows_under(url):
                 continue
             verdict = on_page.decide(url, "link")
-            if verdict.ad if verdict else prefix in own:
-                yield from _spellings(prefix, page.url)
+            if verdict.ad if verdict else by_default:
+                yield from _spellings(prefix, origin)
 
 
-def _spellings(prefix: str, page: str) -> Iterator[str]:
+def _spellings(prefix: str, page_origin: str) -> Iterator[str]:
     origin = origin_of(prefix)
     address = prefix.partition(":")[2]
     spellings = [f"https:{address}", f"http:{address}", address]
-    if origin.partition(":")[2] == origin_of(page).partition(":")[2] and len(prefix) > len(origin) + 1:
+    if origin.partition(":")[2] == page_origin.partition(":")[2] and len(prefix) > len(origin) + 1:
         spellings.append(prefix[len(origin) :])
     for spelling in spellings:
         yield f'a[href^="{_escaped(spelling, _NOT_A_WORD)}"]'

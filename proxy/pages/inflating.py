@@ -1,18 +1,18 @@
 """Undoes a Content-Encoding a slice at a time, so that a small body cannot fill the memory."""
 
-import zlib
 from collections.abc import Iterator
-from typing import Protocol
+from typing import Any, Protocol
 
 import brotli
 import zstandard
+from zlib_ng import zlib_ng as zlib  # twice as fast as the standard library's
 
 SLICE_BYTES = 48 * 1024  # its tokens still fit in the processor's cache
 MAX_ZSTD_WINDOW = 8 * 1024 * 1024  # what browsers accept
 # zstandard cannot cap its output, but a block of four bytes inflates to at most 128 KB.
 ZSTD_STEP_BYTES = 256
 
-ERRORS = (zlib.error, brotli.error, zstandard.ZstdError)
+ERRORS: tuple[Any, ...] = (zlib.error, brotli.error, zstandard.ZstdError)
 
 
 class Inflater(Protocol):

@@ -20,12 +20,13 @@ from proxy.pages.markup import (
     tokenize,
 )
 from proxy.served_pages import Removal, ServedPage, hides_referrer
-from proxy.verdict import Verdict
+from proxy.verdict import Innocent, Verdict
+from storage.pages import links_from
 
 MAX_URLS = 50_000
 MAX_LINKS_KEPT = 1000
 MAX_TEXT_CHARACTERS = 300
-MAX_REMEMBERED_CHARACTERS = 300
+MAX_REMEMBERED_CHARACTERS = 500
 
 type Decide = Callable[[Url, str], Verdict | None]
 
@@ -47,10 +48,7 @@ def charset_in(content_type: str) -> str | None:
 
 
 class PageReader:
-    def __init__(
-        self, page: ServedPage, decide: Decide, charset: str | None, innocent: dict[str, str] | None = None
-    ) -> None:
-        """`innocent` has the URL of each href that has passed on this origin. Sites repeat their links."""
+    def __init__(self, page: ServedPage, decide: Decide, charset: str | None, innocent: Innocent | None = None) -> None:
         self.page = page
         self.cuts: Spans = []
         self.policies: list[str] = []
@@ -95,7 +93,7 @@ class PageReader:
     def finish(self) -> None:
         # Decoding and tidying every link's text at once is many times cheaper than doing each.
         texts = " ".join(self._decoded("\0".join(self._link_texts)).split()).split("\0")
-        self.page.links = list(zip(self._link_urls, map(str.strip, texts), strict=False))
+        self.page.links = links_from(self._link_urls, map(str.strip, texts))
         self.page.is_complete = True
 
     def _cut(self, spans: Spans, removal: Removal) -> None:
@@ -107,17 +105,11 @@ class PageReader:
         href = tokens[index].attr("href")
         if not href or href[0] == "#":
             return
-        if (address := self._innocent.get(href)) is None:
-            if (url := self._resolve(href)) is None:
-                return
-            if (verdict := self._decide(url, "link")) and verdict.ad:
-                self._cut(cut_link(tokens, index, is_final, self._in_body), Removal(url.href, "link", verdict))
-                return
-            address = url.href
-            if href.startswith(_SAME_ON_EVERY_PAGE) and len(address) < MAX_REMEMBERED_CHARACTERS:
-                self._innocent[href] = address
-        if len(self._link_urls) < MAX_LINKS_KEPT:
-            self._open_link = address
+        found = self._innocent.get((href, "link")) or self._judge(href, "link")
+        if isinstance(found, Removal):
+            self._cut(cut_link(tokens, index, is_final, self._in_body), found)
+        elif len(self._link_urls) < MAX_LINKS_KEPT:
+            self._open_link = found
 
     def _close_link(self, tokens: list[Token], index: int) -> None:
         last = tokens[index - 1]
@@ -138,12 +130,11 @@ class PageReader:
             if not (value := token.attr(attribute)):
                 continue
             for text in srcset_urls(value) if attribute == "srcset" else (value,):
-                if url := self._resolve(text):
-                    verdict = self._decide(url, type)
-                    if verdict and verdict.ad:
-                        ads.setdefault(attribute, Removal(url.href, type, verdict))
-                    elif attribute == "src":
-                        shows_something_else = True
+                found = self._innocent.get((text, type)) or self._judge(text, type)
+                if isinstance(found, Removal):
+                    ads.setdefault(attribute, found)
+                elif found and attribute == "src":
+                    shows_something_else = True
         if not ads:
             return
         if shows_something_else or tag in ("video", "audio"):
@@ -189,11 +180,19 @@ class PageReader:
         elif name == "description":
             self.page.description = self._words(token.attr("content") or "")
 
-    def _resolve(self, text: str) -> Url | None:
+    def _judge(self, text: str, type: str) -> Removal | str | None:
+        """An ad's removal, or else the URL that this text stands for, if any."""
         self._url_count += 1
         if self._url_count > MAX_URLS:
             raise PassThrough
-        return parse_url(text if text.isascii() else self._decoded(text), self._base)
+        if (url := parse_url(text if text.isascii() else self._decoded(text), self._base)) is None:
+            return None
+        address = url.href
+        if (verdict := self._decide(url, type)) and verdict.ad:
+            return Removal(address, type, verdict)
+        if text.startswith(_SAME_ON_EVERY_PAGE) and len(text) + len(address) < MAX_REMEMBERED_CHARACTERS:
+            self._innocent[text, type] = address
+        return address
 
     def _words(self, text: str) -> str:
         return " ".join(self._decoded(text[: MAX_TEXT_CHARACTERS * 4]).split())[:MAX_TEXT_CHARACTERS]
@@ -201,6 +200,8 @@ class PageReader:
     def _decoded(self, text: str) -> str:
         """The tokenizer saw each byte above ASCII as a lone surrogate. Character references are real text already."""
         charset = self._charset or "utf-8"
+        if charset == "utf-8":
+            return text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
         return _BYTES.sub(lambda run: run[0].encode("ascii", "surrogateescape").decode(charset, "replace"), text)
 
 

@@ -1,6 +1,7 @@
 """The HTTP conversation with one client, and its connections to origins."""
 
 from collections import deque
+from functools import partial
 
 from mitmproxy.connection import Connection, ConnectionState, Server
 from mitmproxy.proxy import commands, events
@@ -11,10 +12,11 @@ from mitmproxy.proxy.layers.http import (
     GetHttpConnectionCompleted,
     HttpLayer,
     HTTPMode,
+    ReceiveHttp,
     RegisterHttpConnection,
     SendHttp,
 )
-from mitmproxy.proxy.layers.http._events import RequestEndOfMessage, RequestHeaders
+from mitmproxy.proxy.layers.http._events import RequestEndOfMessage, RequestHeaders, ResponseData
 from mitmproxy.proxy.layers.http._http1 import Http1Client, Http1Server
 from mitmproxy.proxy.layers.http._http2 import Http2Client, Http2Server
 
@@ -24,6 +26,23 @@ from proxy.transport.stream import Stream
 
 # One HTTP/2 connection from a browser stands for the six that it would open to an HTTP/1 origin.
 MAX_HTTP1_CONNECTIONS = 8
+
+
+def _with_bodies_joined(origin: Http1Origin | Http2Client, event: events.Event) -> CommandGenerator[None]:
+    """One read may hold many frames or chunks of a body. Joined, they take one trip through the layers."""
+    stream_id, pieces = 0, []
+    for command in origin.handle_event(event):
+        part = command.event if isinstance(command, ReceiveHttp) else None
+        if pieces and not (isinstance(part, ResponseData) and part.stream_id == stream_id):
+            yield ReceiveHttp(ResponseData(stream_id, b"".join(pieces)))
+            pieces = []
+        if isinstance(part, ResponseData):
+            stream_id = part.stream_id
+            pieces.append(part.data)
+        else:
+            yield command
+    if pieces:
+        yield ReceiveHttp(ResponseData(stream_id, b"".join(pieces)))
 
 
 class Layer(HttpLayer):
@@ -66,9 +85,9 @@ class Layer(HttpLayer):
             *_, opener, origin = self.connections[command.connection].context.layers
             if isinstance(origin, Http1Client):
                 origin = Http1Origin(origin.context)
-                opener._handle_event = origin.handle_event  # type: ignore[method-assign]
                 yield from origin.handle_event(events.Start())
             assert isinstance(origin, Http1Origin | Http2Client)
+            opener._handle_event = partial(_with_bodies_joined, origin)  # type: ignore[method-assign]
             self._origins[command.connection] = origin
         yield from super().register_connection(command)
 

@@ -29,7 +29,7 @@ def _rule_for(address: str) -> Rule | None:
 def _links(page: ServedPage) -> list[tuple[str, str]]:
     """Each link once. Those that leave the site come first, as ads mostly do."""
     texts: dict[str, str] = {}
-    for url, text in list(page.links):
+    for url, text, _ in page.links:
         if url.startswith(("http://", "https://")):
             texts[url] = texts.get(url) or text
     own = "/".join(page.url.split("/", 3)[:3]) + "/"

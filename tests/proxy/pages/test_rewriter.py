@@ -14,6 +14,7 @@ from proxy.pages.reader import PageReader
 from proxy.pages.rewriter import Rewriter
 from proxy.served_pages import ServedPage
 from proxy.verdict import Verdict
+from storage.pages import Link
 from tests.install import needs_data
 from tests.real_pages import unzipped_pages
 
@@ -112,7 +113,7 @@ def test_titles_and_links_are_read_in_the_page_s_encoding(charset):
     page = ServedPage(PAGE)
     html = f"<meta charset={charset}><title>Мир &eacute;</title><p><a href=/мир>\n Мир <b>два</b></a>".encode(charset)
     assert rewrite(html, page=page) == html
-    assert (page.title, page.links) == ("Мир é", [("https://news.example/%D0%BC%D0%B8%D1%80", "Мир два")])
+    assert (page.title, page.links) == ("Мир é", [Link("https://news.example/%D0%BC%D0%B8%D1%80", "Мир два")])
 
 
 @pytest.mark.parametrize(
