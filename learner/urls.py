@@ -34,10 +34,11 @@ def origin_of(url: str) -> str:
 
 
 @cache
-def _suffixes() -> "PublicSuffixList":
+def _suffixes(in_punycode: bool) -> "PublicSuffixList":
+    """Spelling the list in Punycode takes most of its loading time, and few hosts need that."""
     from publicsuffixlist import PublicSuffixList
 
-    return PublicSuffixList()
+    return PublicSuffixList(accept_encoded_idn=in_punycode)
 
 
 def is_address(host: str) -> bool:
@@ -50,6 +51,8 @@ def site_of(host: str) -> str:
 
     >>> site_of("www.news.co.uk"), site_of("alice.github.io"), site_of("127.0.0.1")
     ('news.co.uk', 'alice.github.io', '127.0.0.1')
+    >>> site_of("www.shop.xn--55qx5d.cn")
+    'shop.xn--55qx5d.cn'
     """
     host = host.rstrip(".")
-    return host if is_address(host) else _suffixes().privatesuffix(host) or host
+    return host if is_address(host) else _suffixes("xn--" in host).privatesuffix(host) or host

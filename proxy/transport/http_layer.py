@@ -12,10 +12,10 @@ from mitmproxy.proxy.layers.http import (
     GetHttpConnectionCompleted,
     HttpLayer,
     HTTPMode,
-    ReceiveHttp,
     RegisterHttpConnection,
     SendHttp,
 )
+from mitmproxy.proxy.layers.http._base import ReceiveHttp
 from mitmproxy.proxy.layers.http._events import RequestEndOfMessage, RequestHeaders, ResponseData
 from mitmproxy.proxy.layers.http._http1 import Http1Client, Http1Server
 from mitmproxy.proxy.layers.http._http2 import Http2Client, Http2Server
@@ -30,7 +30,8 @@ MAX_HTTP1_CONNECTIONS = 8
 
 def _with_bodies_joined(origin: Http1Origin | Http2Client, event: events.Event) -> CommandGenerator[None]:
     """One read may hold many frames or chunks of a body. Joined, they take one trip through the layers."""
-    stream_id, pieces = 0, []
+    stream_id = 0
+    pieces: list[bytes] = []
     for command in origin.handle_event(event):
         part = command.event if isinstance(command, ReceiveHttp) else None
         if pieces and not (isinstance(part, ResponseData) and part.stream_id == stream_id):

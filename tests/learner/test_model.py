@@ -283,3 +283,16 @@ def test_every_correction_holds_whatever_the_other_labels(answers):
         labels("/7/{}", "ok"),
     )
     assert {url: is_ad(model, url) for url in answers} == answers
+
+
+own_urls = addresses.map(lambda parts: NEWS + "".join(parts))
+
+
+@given(st.dictionaries(own_urls, st.sampled_from(["ad", "ok"]), max_size=12), st.lists(own_urls, max_size=8))
+def test_the_quick_answer_falls_on_the_same_side_of_the_threshold(answers, unseen):
+    model = taught(*(labels(url, label, 2) for url, label in answers.items()), labels("/a/{}", "ad"), STORIES)
+    site = model.for_site("news.example")
+    for url in map(parse_url, [*answers, *unseen]):
+        for threshold in (0.2, 0.5, 0.9):
+            quick, full = site.probability(url, "link", threshold), site.explain(url, "link").probability
+            assert (quick > threshold) == (full > threshold)

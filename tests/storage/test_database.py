@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 
 import storage
-from storage.database import DamagedError, Database
+from storage.database import DamagedError, Database, keeping_open
 from storage.errors import UserError
+from storage.files import set_aside
 from storage.home import Home
 from storage.labels import SPARE
 from storage.models import FORMAT
@@ -113,3 +114,34 @@ def test_migrations_run_in_order_and_a_failed_one_changes_nothing(tmp_path):
         pass
     with Database("notes.db", [first, second]).open(home) as db:
         assert db.execute("SELECT * FROM notes").fetchall() == [("kept", 4)]
+
+
+NOTES = Database("notes.db", ["CREATE TABLE notes (text)"])
+
+
+def test_a_kept_connection_is_used_again_with_nothing_left_of_its_last_use(tmp_path):
+    home = Home.at(tmp_path)
+    with keeping_open(home, [NOTES], pytest.fail):
+        with pytest.raises(KeyError), NOTES.open(home) as db:
+            db.execute("INSERT INTO notes VALUES ('undone')")
+            raise KeyError
+        with NOTES.open(home) as first:
+            first.execute("PRAGMA synchronous = OFF")
+        with NOTES.open(home) as second:
+            assert second is first
+            assert second.execute("PRAGMA synchronous").fetchone() == (2,)
+            assert second.execute("SELECT * FROM notes").fetchall() == []
+    assert not (tmp_path / "notes.db-wal").exists()
+
+
+def test_a_kept_store_follows_what_another_program_does_to_its_file(tmp_path):
+    home = Home.at(tmp_path)
+    with keeping_open(home, [NOTES], pytest.fail):
+        set_aside(NOTES.path(home))
+        with NOTES.open(home) as db:
+            db.execute("INSERT INTO notes VALUES ('new')")
+        with closing(sqlite3.connect(NOTES.path(home))) as other:
+            assert other.execute("SELECT * FROM notes").fetchall() == [("new",)]
+            other.execute("PRAGMA user_version = 2")
+        with pytest.raises(UserError, match="newer adprune"), NOTES.open(home):
+            pass
