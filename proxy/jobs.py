@@ -5,7 +5,6 @@ import subprocess
 import sys
 import threading
 from collections import deque
-from contextlib import suppress
 
 from storage.errors import UserError
 from storage.home import Home
@@ -13,7 +12,6 @@ from storage.home import Home
 MAX_RUNNING_JOBS = 4
 MAX_FINISHED_JOBS = 50
 MAX_LINES = 1000
-NICENESS = 10
 
 
 class Job:
@@ -30,7 +28,8 @@ class Job:
 
     def _spawn(self) -> "subprocess.Popen[str]":
         moved = {} if self._home == Home.find() else {"ADPRUNE_HOME": str(self._home.data)}
-        process = subprocess.Popen(
+        # Not at low priority: the user waits for most jobs, and on a busy machine they would crawl.
+        return subprocess.Popen(
             # -P keeps a folder named `proxy` or `storage` in the working directory from being imported.
             [sys.executable, "-P", "-u", "-m", "adprune", *self._arguments],
             env=os.environ | moved,
@@ -40,10 +39,6 @@ class Job:
             text=True,
             errors="replace",
         )
-        if sys.platform != "win32":
-            with suppress(OSError):
-                os.setpriority(os.PRIO_PROCESS, process.pid, NICENESS)
-        return process
 
     def _follow(self) -> None:
         while True:
