@@ -39,7 +39,11 @@ def probability(branch: Branch) -> float:
 def published(name: str, branch: Branch, is_contested: bool, agreeing_sites: int = 0) -> Node | None:
     """`is_contested`: other evidence calls part of this domain an ad, so every ok folder has a say."""
     chance = probability(branch)
-    is_agreed = not agreeing_sites or branch.is_agreed(chance > 0.5, agreeing_sites)
+    is_agreed = (
+        not agreeing_sites
+        or branch.is_agreed(True, agreeing_sites)
+        or (chance <= 0.5 and branch.is_agreed(False, agreeing_sites))
+    )
     children = {}
     for step, child in branch.children.items():
         node = published(step, child, is_contested, agreeing_sites)

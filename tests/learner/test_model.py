@@ -143,6 +143,12 @@ def test_a_handful_of_imported_ads_condemns_only_what_they_share():
     assert not is_ad(model, "https://www.net.example/logo.png", OTHER, "image")
 
 
+def test_imported_ads_raise_the_chance_for_their_neighbours_even_where_they_do_not_decide():
+    model = taught(labels("https://a.net.example/x/{}.js", "ad", type="script", source="import"))
+    neighbour = explained(model, "https://a.net.example/y.js", OTHER, "script").probability
+    assert explained(model, "https://elsewhere.example/y.js", OTHER, "script").probability < neighbour < 0.5
+
+
 def test_an_import_without_a_page_counts_on_the_urls_own_site():
     model = taught(labels(NEWS + "go/{}", "ad", page="", source="import"))
     assert is_ad(model, "/go/new") and not is_ad(model, "/story/1")
