@@ -15,6 +15,10 @@ MAX_STEP_CHARACTERS = 120
 MAX_PATH_CHARACTERS = 2048
 MAX_QUERY_CHARACTERS = 1024
 
+REQUEST_TYPES = (
+    *("link", "document", "subdocument", "script", "image", "stylesheet", "font", "media"),
+    *("object", "xmlhttprequest", "websocket", "ping", "other"),
+)
 LINK_TYPES = ("link", "document")
 """What the user clicks or opens, as against what a page loads."""
 

@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from learner.reach import Reach, reach_of
 from learner.urls import parse_url
+from proxy.recent import remember
 from proxy.request_kinds import RequestKind
 
 OPENED_PROBE = "/.adprune/opened"
@@ -66,7 +67,4 @@ class LocalNetwork:
 
 
 def _remember(times: dict[str, float], host: str) -> None:
-    times.pop(host, None)
-    times[host] = time.time()
-    if len(times) > MAX_HOSTS:
-        del times[next(iter(times))]
+    remember(times, host, time.time(), MAX_HOSTS)

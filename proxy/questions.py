@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from learner.steps import REQUEST_TYPES
 from learner.urls import parse_typed_url
 from proxy.request_kinds import type_by_extension
-from proxy.verdict import REQUEST_TYPES, Judge, Verdict
+from proxy.verdict import Judge, Verdict
 from storage.errors import UserError
 from storage.records import bad_line, read_records
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from learner.urls import INTERNAL_HOST
+from proxy.recent import remember
 
 TUNNEL_SECONDS = 3600
 HOSTS_BEFORE_UNTRUSTED = 3
@@ -53,9 +54,8 @@ class Tunnels:
         self._records: dict[Client, _Record] = {}
 
     def _record(self, client: Client) -> _Record:
-        if client not in self._records and len(self._records) >= MAX_CLIENTS:
-            del self._records[next(iter(self._records))]
-        record = self._records.setdefault(client, _Record())
+        record = self._records.get(client) or _Record()
+        remember(self._records, client, record, MAX_CLIENTS)
         record.make_room()
         return record
 

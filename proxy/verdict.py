@@ -19,10 +19,6 @@ from storage.settings import Settings
 
 MAX_CACHED_PAGES = 128
 MAX_REMEMBERED_URLS = 10_000
-REQUEST_TYPES = (
-    *("link", "document", "subdocument", "script", "image", "stylesheet", "font", "media"),
-    *("object", "xmlhttprequest", "websocket", "ping", "other"),
-)
 
 type Innocent = dict[tuple[str, str], str]
 """The URLs that have passed on one origin, by their text in the page and their type. Sites repeat them."""

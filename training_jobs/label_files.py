@@ -11,6 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO, cast
 
+from learner.steps import REQUEST_TYPES
 from learner.urls import parse_typed_url
 from storage.errors import UserError
 from storage.home import Home
@@ -29,11 +30,7 @@ MAX_URL_CHARACTERS = 65_536
 MAX_LINES_BEFORE_HEADER = 20
 
 COLUMNS = ("url", "page", "type", "label", "taught_by", "reason", "strength", "labelled_at")
-TYPES = (
-    *("link", "document", "subdocument", "script", "image", "stylesheet", "font", "media"),
-    *("object", "xmlhttprequest", "websocket", "ping", "other"),
-)
-_TYPE_NAMES = {type: type for type in TYPES} | {
+_TYPE_NAMES = {type: type for type in REQUEST_TYPES} | {
     "": "link",
     "xhr": "xmlhttprequest",
     "fetch": "xmlhttprequest",
@@ -145,7 +142,7 @@ def _label(record: Mapping[str, Any]) -> Label:
     if label not in ("ad", "ok"):
         raise ValueError(f'"label" must be ad or ok, not {label[:40]!r}')
     if type not in _TYPE_NAMES:
-        raise ValueError(f"{type[:40]!r} is not a type. Use one of {', '.join(TYPES)}")
+        raise ValueError(f"{type[:40]!r} is not a type. Use one of {', '.join(REQUEST_TYPES)}")
     if source not in SOURCES:
         raise ValueError(f'"taught_by" must be one of {", ".join(SOURCES)}, not {source[:40]!r}')
     reason = _text(record, "reason")[:1000] if isinstance(record.get("reason"), str) else ""

@@ -10,6 +10,7 @@ from learner.urls import origin_of, parse_url, site_of
 from proxy import notices
 from proxy.addons.exchange import Exchange, answer, exchange_of
 from proxy.pages.validators import stamp_for
+from proxy.recent import remember
 from proxy.served_pages import Removal
 from proxy.state import ProxyState
 from proxy.verdict import Verdict
@@ -95,7 +96,4 @@ class Blocking:
         return stamp_for(self._state.secret, url, "continue")
 
     def _grant(self, client: str, site: str) -> None:
-        self._passes.pop((client, site), None)
-        self._passes[client, site] = time.time() + PASS_SECONDS
-        if len(self._passes) > MAX_PASSES:
-            del self._passes[next(iter(self._passes))]
+        remember(self._passes, (client, site), time.time() + PASS_SECONDS, MAX_PASSES)

@@ -1,7 +1,5 @@
 """The frame's document, and the requests that it makes."""
 
-import base64
-import hashlib
 import time
 from pathlib import Path
 from typing import Any
@@ -11,6 +9,7 @@ from flask import Blueprint, Response, abort, get_template_attribute, render_tem
 from proxy.bar.actions import Actions
 from proxy.bar.binding import BoundPage, bind, page_for, token_for
 from proxy.bar.view import View, eye_size
+from proxy.pages.content_policy import hash_source
 from proxy.state import ProxyState
 from storage.errors import UserError
 from webwatcher.addresses import host_of
@@ -22,14 +21,9 @@ PANELS = ("related", "marks", "ads", "tour", "goodbye", "changes", "more")
 _SCRIPT = Path(__file__).with_name("frame.js").read_text("utf-8")
 _STYLE = Path(__file__).with_name("frame.css").read_text("utf-8")
 
-
-def _hash(source: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
-
-
 _POLICY = (
-    f"default-src 'none'; script-src {_hash(_SCRIPT)}; style-src {_hash(_STYLE)}; connect-src 'self'; "
-    "form-action 'none'; base-uri 'none'; frame-ancestors "
+    f"default-src 'none'; script-src {hash_source(_SCRIPT)}; style-src {hash_source(_STYLE)}; "
+    "connect-src 'self'; form-action 'none'; base-uri 'none'; frame-ancestors "
 )
 _FOR_PAGES_UNDER_COEP = {
     "Cross-Origin-Resource-Policy": "cross-origin",

@@ -9,7 +9,13 @@ from functools import lru_cache
 from learner.urls import INTERNAL_HOST
 from proxy.bar.stub import STUB_SCRIPT
 
-_STUB_HASH = f"'sha256-{base64.b64encode(hashlib.sha256(STUB_SCRIPT.encode()).digest()).decode()}'"
+
+def hash_source(code: str) -> str:
+    """How a policy names one inline script or style."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()}'"
+
+
+_STUB_HASH = hash_source(STUB_SCRIPT)
 _BAR_ORIGIN = f"https://{INTERNAL_HOST}"
 
 # Each kind of content obeys the first of these directives that the policy has.

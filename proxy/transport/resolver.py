@@ -7,6 +7,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from proxy.recent import remember
+
 FRESH_SECONDS = 60
 MAX_NAMES = 4096
 LOOKUP_THREADS = 16
@@ -39,10 +41,7 @@ class ResolvingLoop(asyncio.SelectorEventLoop):
         # Of two lookups at once the first stands, since a request may have been admitted on it.
         if earlier := self.known(host):
             return earlier
-        self._answers.pop(host, None)
-        self._answers[host] = time.monotonic() + FRESH_SECONDS, addresses
-        if len(self._answers) > MAX_NAMES:
-            del self._answers[next(iter(self._answers))]
+        remember(self._answers, host, (time.monotonic() + FRESH_SECONDS, addresses), MAX_NAMES)
         return addresses
 
     async def getaddrinfo(self, host: Any, port: Any, **_: Any) -> list[Any]:

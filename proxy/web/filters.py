@@ -6,11 +6,11 @@ from typing import NamedTuple
 from flask import Blueprint, Response, render_template, request
 
 from heuristics.filter_lists import read_rules as read_list
+from learner.steps import REQUEST_TYPES
 from learner.urls import parse_typed_url, parse_url
 from proxy.questions import answer
 from proxy.sensitive_sites import BUILT_IN, SensitiveSites
 from proxy.setup.phrases import list_name
-from proxy.verdict import REQUEST_TYPES
 from proxy.web.context import done, state
 from proxy.web.paging import part_of
 from storage.errors import UserError

@@ -5,11 +5,11 @@ from contextlib import suppress
 
 from flask import Blueprint, Response, abort, render_template, request
 
+from learner.steps import REQUEST_TYPES
 from learner.urls import parse_url, site_of
 from proxy.corrections import correct, withdraw
 from proxy.served_pages import ServedPage
 from proxy.user_rules import parse_rule
-from proxy.verdict import REQUEST_TYPES
 from proxy.web.context import done, state
 from proxy.web.paging import part_of
 from storage.errors import UserError
