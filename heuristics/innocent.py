@@ -40,6 +40,7 @@ _EXIT_WORDS = vocabulary("out outbound outgoing external ext exit leave leaving 
 _REDIRECTOR_WORDS = COUNTER_WORDS | vocabulary("go goto out redirect redir rd jump visit hop away r c l t")
 _SHORT_CODE = re.compile(r"/[\w-]{1,14}/?")
 _MANY_SOURCES = 6
+FORWARDS = "a shortener or resolver, which passes on anybody's links"
 
 
 @dataclass
@@ -151,7 +152,7 @@ def excuse(link: SiteLink, answer: Answer, redirector: Redirector, site: str) ->
     if redirector.forwards_editorial_links:
         if link.is_first_party:
             return _ok("the site's own wrapper for outbound links")
-        return Finding("unknown", "redirect", "a shortener, which passes on anybody's links")
+        return Finding("unknown", "redirect", FORWARDS)
     if link.weight >= CLEAR or (redirector.looks_paid and len(redirector.links) > 1):
         return None
     if end.host in COMMON_GROUND or (end.words | end.host_words) & (_PAYMENT | _DOWNLOAD | {"cdn"}):

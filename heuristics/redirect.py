@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from heuristics.addresses import Address, vocabulary
 from heuristics.filter_lists import FilterLists
-from heuristics.innocent import Redirector, errand, excuse, is_forwarder, is_wall
+from heuristics.innocent import FORWARDS, Redirector, errand, excuse, is_forwarder, is_wall
 from heuristics.known_hosts import COMMON_GROUND, is_pay_per_click
 from heuristics.probes import Prober, subtree_of
 from heuristics.signs import AD_WORDS, CLEAR, DECLARED, HINT, Finding, SiteLink, is_paid_campaign
@@ -84,7 +84,7 @@ class Redirect:
         if finding := listed(self._lists, link.url, link.page, "link"):
             return finding
         if is_forwarder(address) and not link.is_first_party:
-            return Finding("unknown", "markup", "a shortener or resolver, which passes on anybody's links")
+            return Finding("unknown", "markup", FORWARDS)
         if link.is_sponsored:
             return _paid_for(link, "marked rel=sponsored")
         if is_pay_per_click(address.host, address.path) and not address.is_home_page:
