@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from proxy.transport.http_layer import Layer
 
 BYTES_BETWEEN_CHECKS = 500_000
-PAGE_BYTES_BEFORE_TURNS = 300_000
+PAGE_BYTES_BEFORE_TURNS = 150_000
 LOOP_ROUNDS_A_TURN = 3
 MAX_BACKLOG_BYTES = 2_000_000
 # Holding an HTTP/2 connection back stalls all of its streams, so a shared one gets more room.
