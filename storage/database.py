@@ -50,6 +50,8 @@ class Database:
         except sqlite3.DatabaseError as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                while idle := _take_idle(path):  # Windows does not rename an open file
+                    idle[0].close()
                 raise DamagedError(
                     f"{path} is damaged ({error}). It was set aside as {set_aside(path).name}, "
                     "and an empty one takes its place."
