@@ -3,9 +3,6 @@
 import ctypes
 import gc
 
-COLLECT_AFTER_OBJECTS = 10_000
-"""At Python's usual 2,000, a page is examined again and again while it is still being read."""
-
 
 def give_memory_back() -> None:
     """glibc keeps what was freed after a large page or a new filter list, unless it is asked."""
@@ -19,4 +16,3 @@ def settle() -> None:
     """What is loaded by now stays, so no collection need look at it again."""
     give_memory_back()
     gc.freeze()
-    gc.set_threshold(COLLECT_AFTER_OBJECTS)

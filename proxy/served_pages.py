@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from learner.urls import origin_of
 from proxy.verdict import Verdict
-from storage.pages import Link, Page
+from storage.pages import Link, Page, links_from
 
 MAX_PAGES = 100
 MAX_REMOVALS_KEPT = 200
@@ -30,8 +30,9 @@ class ServedPage:
     """Of a private page only the URL and title may be stored. Of a secret one, nothing."""
     title: str = ""
     description: str = ""
-    links: list[Link] = field(default_factory=list)
-    """Those that were kept."""
+    link_urls: list[str] = field(default_factory=list)
+    link_texts: list[str] = field(default_factory=list)
+    """Of the links that were kept. Pairing them up can wait, and is then done off the event loop."""
     cut: list[Removal] = field(default_factory=list)
     """Ads that were deleted from the page."""
     refused: deque[Removal] = field(default_factory=lambda: deque(maxlen=MAX_REMOVALS_KEPT))
@@ -53,6 +54,10 @@ class ServedPage:
     @property
     def removed(self) -> list[Removal]:
         return [*self.cut, *self.refused]
+
+    @property
+    def links(self) -> list[Link]:
+        return links_from(self.link_urls, self.link_texts)
 
     def as_page(self) -> Page:
         return Page(self.url, self.title, self.description, "", self.links)

@@ -21,7 +21,6 @@ from proxy.pages.markup import (
 )
 from proxy.served_pages import Removal, ServedPage, hides_referrer
 from proxy.verdict import Innocent, Verdict
-from storage.pages import links_from
 
 MAX_URLS = 50_000
 MAX_LINKS_KEPT = 1000
@@ -93,7 +92,7 @@ class PageReader:
     def finish(self) -> None:
         # Decoding and tidying every link's text at once is many times cheaper than doing each.
         texts = " ".join(self._decoded("\0".join(self._link_texts)).split()).split("\0")
-        self.page.links = links_from(self._link_urls, map(str.strip, texts))
+        self.page.link_urls, self.page.link_texts = self._link_urls, list(map(str.strip, texts))
         self.page.is_complete = True
 
     def _cut(self, spans: Spans, removal: Removal) -> None:
