@@ -16,7 +16,7 @@ MAX_CACHED_HOSTS = 256
 MAX_NAMES = 20_000
 
 # Starting at the equals sign lets the search skip ahead, and one pass for both costs a third less than two.
-_CLASS_OR_ID = re.compile(rb"""=(?:(?<=class=)|(?<=id=))["']?([^"'>=]{1,240}+)["'>=]""")
+_CLASS_OR_ID = re.compile(rb"""=(?:(?<=class=)|(?<=id=))["']?([^"'>=]{1,240}+)(?=["'>=])""")
 
 # A selector with any of these could close its rule or the style, and write something else.
 _ESCAPES_ITS_RULE = re.compile(r"[{}<]|/\*|^@|\\$")
