@@ -13,7 +13,7 @@ class Link(NamedTuple):
 
 
 def links_from(urls: Iterable[str], texts: Iterable[str]) -> list[Link]:
-    """Without running `Link`'s own constructor, which is written in Python and costs three times as much."""
+    """Without running `Link`'s own constructor, which is written in Python and is slow."""
     return list(map(tuple.__new__, repeat(Link), zip(urls, texts, repeat(()), strict=False)))
 
 

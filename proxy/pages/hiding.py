@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from learner.urls import origin_of, parse_url
+from proxy.recent import remember
 from proxy.served_pages import ServedPage
 from proxy.verdict import Judge, PageJudge
 
@@ -94,21 +95,18 @@ class Hider:
 
     def _listed(self, url: str, host: str) -> tuple[tuple[str, ...], set[str], bool]:
         if host not in self._by_host:
-            if len(self._by_host) >= MAX_CACHED_HOSTS:
-                self._by_host.clear()
             selectors, exceptions, allows_generic = self.judge.lists.hiding(url)
             css: tuple[str, ...] = (self._style_everywhere, _rules(sorted(selectors - self._everywhere)))
             if not selectors >= self._everywhere:
                 css = (_rules(sorted(selectors)),)
-            self._by_host[host] = css, exceptions, allows_generic
+            remember(self._by_host, host, (css, exceptions, allows_generic), MAX_CACHED_HOSTS)
         return self._by_host[host]
 
     def _learned_links(self, origin: str, on_page: PageJudge) -> str:
         if origin not in self._by_origin:
-            if len(self._by_origin) >= MAX_CACHED_HOSTS:
-                self._by_origin.clear()
             prefixes = self.judge.model.ad_prefixes(on_page.site, self.judge.threshold)[:MAX_PREFIXES]
-            self._by_origin[origin] = _rules(self._link_selectors(prefixes, origin, on_page, by_default=True))
+            css = _rules(self._link_selectors(prefixes, origin, on_page, by_default=True))
+            remember(self._by_origin, origin, css, MAX_CACHED_HOSTS)
         return self._by_origin[origin]
 
     def _listed_links(self, page: ServedPage, origin: str, on_page: PageJudge) -> Iterator[str]:

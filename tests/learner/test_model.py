@@ -278,9 +278,10 @@ def test_the_length_and_depth_of_a_url_are_limited():
 
 
 addresses = st.lists(st.sampled_from(["/", "a", "b1", "7", "?", "&", "=", "#", "…", "%", ".", "//"]), max_size=8)
+own_urls = addresses.map(lambda parts: NEWS + "".join(parts))
 
 
-@given(st.dictionaries(addresses.map(lambda parts: NEWS + "".join(parts)), st.booleans(), max_size=12))
+@given(st.dictionaries(own_urls, st.booleans(), max_size=12))
 def test_every_correction_holds_whatever_the_other_labels(answers):
     answers = {parse_url(url).href.partition("#")[0].removesuffix("?"): answer for url, answer in answers.items()}
     model = taught(
@@ -289,9 +290,6 @@ def test_every_correction_holds_whatever_the_other_labels(answers):
         labels("/7/{}", "ok"),
     )
     assert {url: is_ad(model, url) for url in answers} == answers
-
-
-own_urls = addresses.map(lambda parts: NEWS + "".join(parts))
 
 
 @given(st.dictionaries(own_urls, st.sampled_from(["ad", "ok"]), max_size=12), st.lists(own_urls, max_size=8))
